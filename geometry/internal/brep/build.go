@@ -1,0 +1,239 @@
+package brep
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// SetCurve makes e the arc of c between its vertices. along says that the curve
+// runs from Start to End. Where it does not, the vertices are swapped so that
+// it does; the result reports that, and every use of e must then be turned round.
+func (e *Edge) SetCurve(c shape.Curve, along bool) (swapped bool) {
+	if !along {
+		e.Start, e.End = e.End, e.Start
+	}
+	r := c.Range()
+	t0, t1 := c.Invert(e.Start.Point), c.Invert(e.End.Point)
+	if spline, ok := c.(*shape.SplineCurve); ok && !r.Closed {
+		t0, t1 = wholeIfEndsMeet(spline, e, t0, t1)
+	}
+	if r.Closed {
+		if t1 = r.Near(t1, t0+r.Period()/2); e.Start == e.End || t1-t0 < 1e-9*r.Period() {
+			t1 = t0 + r.Period()
+		}
+	} else if t1 < t0 {
+		t0, t1, e.Start, e.End, along = t1, t0, e.End, e.Start, !along
+	}
+	e.Curve, e.T0, e.T1, e.Box = c, t0, t1, shape.CurveBox(c, t0, t1)
+	e.Gap = max(shape.PointAt(c, t0).Dist(e.Start.Point), shape.PointAt(c, t1).Dist(e.End.Point))
+	return !along
+}
+
+// wholeIfEndsMeet covers a spline whose ends meet less exactly than a closed
+// one's, so that a vertex there could be taken for either end.
+func wholeIfEndsMeet(c *shape.SplineCurve, e *Edge, t0, t1 float64) (float64, float64) {
+	r := c.Range()
+	first, last, mid := shape.PointAt(c, r.Lo), shape.PointAt(c, r.Hi), shape.PointAt(c, (r.Lo+r.Hi)/2)
+	near := 0.02 * first.Dist(mid)
+	if t1-t0 > 0.01*(r.Hi-r.Lo) || first.Dist(last) > near {
+		return t0, t1
+	}
+	atStart, atEnd := e.Start.Point.Dist(first) < near, e.End.Point.Dist(last) < near
+	if t1 > t0 && e.Start != e.End {
+		return t0, t1
+	}
+	if atStart {
+		t0 = r.Lo
+	}
+	if atEnd {
+		t1 = r.Hi
+	}
+	return t0, t1
+}
+
+// Build trims every face, orients every shell and numbers the faces. The reader
+// has filled in each body's faces, with their surfaces and loops, and its edges.
+// progress, if not nil, is told the share that is done, from any goroutine.
+func (m *Model) Build(ctx context.Context, progress func(share float64)) error {
+	var faces []*Face
+	for i, b := range m.Bodies {
+		b.Index = i
+		b.link()
+		faces = append(faces, b.Faces...)
+	}
+	var done atomic.Int64
+	gaps := make([][]edgeGap, len(faces))
+	if err := par.Ranges(ctx, len(faces), 4, func(from, to int) {
+		for i := from; i < to; i++ {
+			gaps[i] = faces[i].trim(false)
+		}
+		if progress != nil {
+			progress(0.8 * float64(done.Add(int64(to-from))) / float64(len(faces)))
+		}
+	}); err != nil {
+		return err
+	}
+	for _, list := range gaps {
+		for _, g := range list {
+			g.edge.Gap = max(g.edge.Gap, g.gap)
+		}
+	}
+	if err := par.Each(ctx, len(m.Bodies), func(i int) { m.Bodies[i].orient() }); err != nil {
+		return err
+	}
+	if err := par.Ranges(ctx, len(faces), 16, func(from, to int) {
+		for _, f := range faces[from:to] {
+			f.finish()
+		}
+	}); err != nil {
+		return err
+	}
+	for _, b := range m.Bodies {
+		b.Box = r3.EmptyBox()
+		for _, f := range b.Faces {
+			b.Box = b.Box.Union(f.Box)
+		}
+		for _, e := range b.Edges {
+			b.Gap = max(b.Gap, e.Gap)
+		}
+	}
+	for i := range m.Instances {
+		in := &m.Instances[i]
+		in.FirstFace, in.FirstEdge = m.faces, m.edges
+		m.faces, m.edges = m.faces+len(in.Body.Faces), m.edges+len(in.Body.Edges)
+	}
+	m.report(faces)
+	return nil
+}
+
+func (b *Body) link() {
+	for i, e := range b.Edges {
+		e.Index = i
+	}
+	for i, f := range b.Faces {
+		f.Body, f.Index = b, i
+		for _, loop := range f.Loops {
+			for _, use := range loop {
+				use.Edge.Faces = append(use.Edge.Faces, f)
+			}
+		}
+	}
+}
+
+// finish prepares a trimmed face for queries, now that its edges' gaps are known.
+func (f *Face) finish() {
+	f.Box = r3.EmptyBox()
+	if !f.Resolved() {
+		return
+	}
+	for _, t := range f.Triangles {
+		f.Box = f.Box.Add(t[0]).Add(t[1]).Add(t[2])
+	}
+	if f.Trim == nil {
+		return
+	}
+	f.Trim.index(f.Surface)
+	gap := 0.0
+	for _, loop := range f.Loops {
+		for _, use := range loop {
+			f.Box, gap = f.Box.Union(use.Edge.Box), max(gap, use.Edge.Gap)
+		}
+	}
+	if s, ok := f.Surface.(*shape.Spline); ok {
+		f.Box = f.Box.Union(s.Hull(f.Trim.Rect))
+	} else if _, flat := f.Surface.(*shape.Plane); !flat {
+		for _, d := range [3]r3.Vec{{X: 1}, {Y: 1}, {Z: 1}} {
+			f.summits(d, func(p r3.Vec) { f.Box = f.Box.Add(p) })
+			f.summits(d.Neg(), func(p r3.Vec) { f.Box = f.Box.Add(p) })
+		}
+	}
+	f.Box = f.Box.Grow(gap)
+}
+
+// looseShare is the gap, as a share of a body's size, past which its edges are
+// too far from its faces to call the result exact. Sound files stay under 1 in 300.
+const looseShare = 0.01
+
+// report turns what the build found into warnings and repairs.
+func (m *Model) report(faces []*Face) {
+	var problems, open, twisted, loose []string
+	for _, f := range faces {
+		if !f.Resolved() {
+			problems = append(problems, fmt.Sprintf("#%d: %s", f.Entity, f.Problem))
+		}
+	}
+	for _, b := range m.Bodies {
+		m.Repairs = append(m.Repairs, b.repairs...)
+		name := fmt.Sprintf("#%d", b.Entity)
+		switch {
+		case b.Solid && !b.Closed:
+			open = append(open, name)
+		case b.Solid && !b.Oriented:
+			twisted = append(twisted, name)
+		}
+		if b.Gap > looseShare*b.Box.Diagonal() && !b.Box.IsEmpty() {
+			loose = append(loose, fmt.Sprintf("%s by %.3g mm", name, b.Gap))
+		}
+	}
+	warn := func(format string, items []string) {
+		if len(items) > 0 {
+			m.Warnings = append(m.Warnings, fmt.Sprintf(format, len(items), Some(items)))
+		}
+	}
+	warn("%d face(s) could not be built, so rays pass through them and the measures leave them out (%s)", problems)
+	warn("%d solid(s) are not closed, so their volume and their inside may be wrong (%s)", open)
+	warn("%d solid(s) have faces that disagree on which side is out, so their volume, normals and inside may be wrong (%s)", twisted)
+	warn("in %d body(ies) edges lie far off their faces, so answers near those edges may be wrong (%s)", loose)
+	if slices.ContainsFunc(m.Bodies, func(b *Body) bool { return b.Faceted }) {
+		m.Warnings = append(m.Warnings, "the file has faceted bodies: answers hold for their flat facets, not for the curved surfaces that those may stand for")
+	}
+}
+
+// Some joins the first few items, and counts the rest.
+func Some(items []string) string {
+	const most = 3
+	if len(items) <= most {
+		return strings.Join(items, "; ")
+	}
+	return fmt.Sprintf("%s; and %d more", strings.Join(items[:most], "; "), len(items)-most)
+}
+
+// summits visits the points of an analytic face, away from its edges, at which
+// dir·p may be greatest: where the normal runs along dir, and the poles.
+func (f *Face) summits(dir r3.Vec, visit func(r3.Vec)) {
+	try := func(uv shape.UV) {
+		if f.Trim.Holds(uv) {
+			visit(shape.PointOn(f.Surface, uv))
+		}
+	}
+	var frame *r3.Transform
+	switch s := f.Surface.(type) {
+	case *shape.Sphere:
+		frame = &s.Frame
+	case *shape.Torus:
+		frame = &s.Frame
+	case *shape.Cone:
+	default:
+		return
+	}
+	if frame != nil {
+		d := frame.LocalDir(dir)
+		u, out := math.Atan2(d.Y, d.X), math.Hypot(d.X, d.Y)
+		try(shape.UV{u, math.Atan2(d.Z, out)})
+	}
+	r, rect := f.Surface.Ranges()[1], f.Trim.Rect
+	if r.PoleLo && rect.Lo[1] <= r.Lo {
+		visit(shape.PointOn(f.Surface, rect.Lo))
+	}
+	if r.PoleHi && rect.Hi[1] >= r.Hi {
+		visit(shape.PointOn(f.Surface, rect.Hi))
+	}
+}

@@ -1,0 +1,217 @@
+package query
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// body is one brep.Body with its tree, whose leaves are cells.
+type body struct {
+	tree  tree
+	cells []cell
+	faces []face
+	// touch is the distance within which a point is on a surface.
+	touch    float64
+	size     float64
+	encloses bool
+	*brep.Body
+
+	// The edges only matter to nearest points, so their tree waits for the first of those.
+	edgesOnce sync.Once
+	edgeTree  tree
+	arcs      []arc
+}
+
+// cell is a part of a face with a box of its own. On an analytic face the cells
+// only say where to look, and the whole face is tested; item then means nothing.
+// Otherwise it is the index of a piece or triangle.
+type cell struct{ face, item int32 }
+
+// face is what a query needs of a brep.Face, close together.
+type face struct {
+	// plane is set for a plane, and analytic for that or any other closed form.
+	plane *shape.Plane
+	trim  *brep.Trim
+	// out is 1 where the surface's own normal points outward, and otherwise -1.
+	out      float64
+	analytic shape.Analytic
+	// torus is set for a torus, whose face lies from low to high along its axis.
+	torus     *shape.Torus
+	low, high float64
+	pieces    []shape.Piece
+	triangles [][3]r3.Vec
+}
+
+// cover is one face's boxes and, on a spline, the piece in each.
+type cover struct {
+	boxes  []r3.Box
+	pieces []shape.Piece
+}
+
+// touchShare is body.touch as a share of the body's size and distance from the origin.
+const touchShare = 1e-10
+
+func (b *body) init(source *brep.Body, covers []cover) {
+	b.Body, b.encloses, b.faces = source, source.Encloses(), make([]face, len(source.Faces))
+	count := 0
+	for _, c := range covers {
+		count += len(c.boxes)
+	}
+	boxes := make([]r3.Box, 0, count)
+	b.cells = make([]cell, 0, count)
+	for i, f := range source.Faces {
+		own := &b.faces[i]
+		*own = face{trim: f.Trim, out: f.Outward(r3.Vec{X: 1}).X, pieces: covers[i].pieces, triangles: f.Triangles}
+		own.analytic, _ = f.Surface.(shape.Analytic)
+		own.plane, _ = f.Surface.(*shape.Plane)
+		if t, ok := f.Surface.(*shape.Torus); ok && f.Resolved() {
+			upright := (&shape.Torus{Frame: r3.Identity(), Major: t.Major, Minor: t.Minor}).Box(f.Trim.Reach()).Grow(1e-6 * t.Minor)
+			own.torus, own.low, own.high = t, upright.Min.Z, upright.Max.Z
+		}
+		for item := range covers[i].boxes {
+			b.cells = append(b.cells, cell{int32(i), int32(item)})
+		}
+		boxes = append(boxes, covers[i].boxes...)
+	}
+	if b.tree = newTree(boxes); count > 0 {
+		b.size = b.tree.box.Diagonal()
+		b.touch = touchShare * (b.size + b.tree.centre.Norm())
+	}
+}
+
+const (
+	// splitGain is the most that two boxes' area may be, as a share of the one that
+	// they replace. A ray meets a box in proportion to its area.
+	splitGain = 0.8
+	// leastShare stops splitting for area at this share of the body's size: rays
+	// seldom meet so small a box.
+	leastShare = 0.04
+	// mostBend is the tangent by which a spline's piece may turn from its middle.
+	// A ray within about that angle of the surface needs the slow search.
+	mostBend = 0.2
+	// mostDepth bounds the halvings of a face or patch.
+	mostDepth = 7
+)
+
+type coverer struct {
+	cover
+	face    *brep.Face
+	limit   r3.Box
+	least   float64
+	scratch *shape.Scratch
+}
+
+// coverFace cuts a face into cells whose boxes hold it closely, bands included.
+func coverFace(f *brep.Face, scratch *shape.Scratch) cover {
+	c := coverer{face: f, least: leastShare * f.Body.Box.Diagonal(), scratch: scratch}
+	if !f.Resolved() {
+		return cover{}
+	}
+	for _, t := range f.Triangles {
+		c.boxes = append(c.boxes, r3.EmptyBox().Add(t[0]).Add(t[1]).Add(t[2]))
+	}
+	if f.Trim == nil {
+		return c.cover
+	}
+	c.limit = f.Box.Grow(f.Trim.Band)
+	switch s := f.Surface.(type) {
+	case *shape.Spline:
+		s.Cells(s.Extendable(f.Trim.Reach()), func(r shape.Rect) { c.spline(s, r, 0) })
+		c.pieces = slices.Clone(c.pieces)
+	case shape.Analytic:
+		r := f.Trim.Reach()
+		along := s.Ranges()[1]
+		r.Lo[1], r.Hi[1] = along.Limit(r.Lo[1]), along.Limit(r.Hi[1])
+		c.analytic(s, c.fit(s, r), 0)
+	}
+	return c.cover
+}
+
+// patch is a rectangle of an analytic face with its box, which may be empty.
+type patch struct {
+	rect shape.Rect
+	box  r3.Box
+}
+
+func (c *coverer) fit(s shape.Analytic, r shape.Rect) patch {
+	r, touches := c.face.Trim.Shrink(r)
+	if !touches {
+		return patch{r, r3.EmptyBox()}
+	}
+	return patch{r, s.Box(r).Intersect(c.limit)}
+}
+
+func (c *coverer) analytic(s shape.Analytic, p patch, depth int) {
+	if p.box.IsEmpty() {
+		return
+	}
+	var best [2]patch
+	least := math.Inf(1)
+	if depth < mostDepth && p.box.Diagonal() > c.least {
+		for k := range 2 {
+			low, high := p.rect.Halves(k)
+			halves := [2]patch{c.fit(s, low), c.fit(s, high)}
+			sum := boxArea(halves[0].box) + boxArea(halves[1].box)
+			if _, flat := s.(*shape.Plane); !flat && high.Hi[k]-low.Lo[k] > 2 && s.Ranges()[k].Closed && p.box.Diagonal() > 3*c.least {
+				// Halving a wide arc gains nothing until the halves are halved.
+				sum *= 0.6
+			}
+			if sum < least {
+				best, least = halves, sum
+			}
+		}
+	}
+	if least > splitGain*boxArea(p.box) {
+		c.boxes = append(c.boxes, p.box)
+		return
+	}
+	c.analytic(s, best[0], depth+1)
+	c.analytic(s, best[1], depth+1)
+}
+
+func (c *coverer) spline(s *shape.Spline, r shape.Rect, depth int) {
+	r, touches := c.face.Trim.Shrink(r)
+	if !touches {
+		return
+	}
+	piece, outline := s.Piece(r, c.scratch)
+	size := outline.Box.Diagonal()
+	// A small piece is seldom met, so it may bend more.
+	allowed := mostBend * shape.Clamp(c.least/size, 1, 4)
+	k := 0
+	switch bend, length := outline.Bend, outline.Length; {
+	case depth >= mostDepth:
+		k = -1
+	case max(bend[0], bend[1]) > allowed && size > c.least/20:
+		if min(bend[1], 2)*math.Sqrt(length[1]) > min(bend[0], 2)*math.Sqrt(length[0]) && bend[1] > allowed || bend[0] <= allowed {
+			k = 1
+		}
+	case size > 2*c.least && boxArea(outline.Box) > 4*length[0]*length[1]+c.least*c.least:
+		if length[1] > length[0] {
+			k = 1
+		}
+	default:
+		k = -1
+	}
+	if k < 0 {
+		c.boxes, c.pieces = append(c.boxes, outline.Box), append(c.pieces, piece)
+		return
+	}
+	low, high := r.Halves(k)
+	c.spline(s, low, depth+1)
+	c.spline(s, high, depth+1)
+}
+
+// boxArea returns half the area of a box's sides.
+func boxArea(b r3.Box) float64 {
+	if b.IsEmpty() {
+		return 0
+	}
+	d := b.Size()
+	return d.X*d.Y + d.Y*d.Z + d.Z*d.X
+}

@@ -1,0 +1,234 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Hit is a place where a ray crosses a face.
+type Hit struct {
+	Distance float64
+	// Face is the model's number for it.
+	Face int
+	// Normal is the outward unit normal.
+	Normal r3.Vec
+}
+
+// crossing is a place where a ray meets a face or its band, in the body's coordinates.
+type crossing struct {
+	t      float64
+	normal r3.Vec
+	face   int32
+	where  brep.Location
+}
+
+// First returns the first hit of the ray from o along the unit vector d, no farther than limit.
+func (c *Cursor) First(o, d r3.Vec, limit float64) (hit Hit, ok bool) {
+	s := c.scene
+	if len(s.instances) == 1 {
+		return hit, c.firstIn(&s.instances[0], o, d, limit, &hit)
+	}
+	start, inBox := c.outer.alongRay(&s.tree, o, d, 0, limit)
+	for inBox {
+		leaf := c.outer.next(s.tree.nodes)
+		if leaf == 0 {
+			break
+		}
+		if c.firstIn(&s.instances[^leaf], o, d, limit, &hit) {
+			ok, limit = true, hit.Distance
+			c.outer.setLimit(limit - start)
+		}
+	}
+	return hit, ok
+}
+
+func (c *Cursor) firstIn(in *instance, o, d r3.Vec, limit float64, hit *Hit) bool {
+	if in.moved {
+		o, d = in.place.LocalPoint(o), in.place.LocalDir(d)
+	}
+	b := in.body
+	var x crossing
+	if !c.trace(b, o, d, -b.touch, limit, &x) {
+		return false
+	}
+	// A crossing in a band may not be one, and leaving before entering shows a leak.
+	if x.where != brep.Inside || b.encloses && x.normal.Dot(d) > 0 && !b.tree.box.Contains(o) {
+		all := c.crossBody(b, o, d)
+		i := slices.IndexFunc(all, func(x crossing) bool { return x.t >= -b.touch })
+		if i < 0 || all[i].t > limit {
+			return false
+		}
+		x = all[i]
+	}
+	in.fill(hit, &x)
+	return true
+}
+
+func (in *instance) fill(hit *Hit, x *crossing) {
+	hit.Distance, hit.Face, hit.Normal = x.t, in.firstFace+int(x.face), x.normal
+	if x.t < 0 {
+		hit.Distance = 0
+	}
+	if in.moved {
+		hit.Normal = in.place.Dir(x.normal)
+	}
+}
+
+// All returns every hit of the ray from o along the unit vector d, nearest first.
+// The slice is the cursor's own, valid until its next use.
+func (c *Cursor) All(o, d r3.Vec) []Hit {
+	s := c.scene
+	c.hits = c.hits[:0]
+	if _, inBox := c.outer.alongRay(&s.tree, o, d, 0, math.Inf(1)); !inBox {
+		return c.hits
+	}
+	for leaf := c.outer.next(s.tree.nodes); leaf != 0; leaf = c.outer.next(s.tree.nodes) {
+		in := &s.instances[^leaf]
+		for _, x := range c.crossBody(in.body, in.place.LocalPoint(o), in.place.LocalDir(d)) {
+			if x.t >= -in.body.touch {
+				c.hits = append(c.hits, Hit{})
+				in.fill(&c.hits[len(c.hits)-1], &x)
+			}
+		}
+	}
+	slices.SortStableFunc(c.hits, func(a, b Hit) int { return cmp.Compare(a.Distance, b.Distance) })
+	return c.hits
+}
+
+// tracer follows one ray through one body.
+type tracer struct {
+	*Cursor
+	// o has been moved along the ray by start. from and to count from there.
+	o, d     r3.Vec
+	from, to float64
+	start    float64
+	// first takes the nearest crossing so far. If it is nil, all go to Cursor.crossings.
+	first *crossing
+	found bool
+}
+
+// trace finds the crossings from one distance to another, bands included, and
+// reports whether there was any.
+func (c *Cursor) trace(b *body, o, d r3.Vec, from, to float64, first *crossing) bool {
+	start, ok := c.inner.alongRay(&b.tree, o, d, from, to)
+	if !ok {
+		return false
+	}
+	c.tested = [16]int32{}
+	// Nothing lies beyond the box's diagonal, and a finite range suits the root finders.
+	r := tracer{Cursor: c, o: o.AddScaled(start, d), d: d, from: -b.touch, to: to - start, start: start, first: first}
+	if r.to > b.size {
+		r.to = b.size
+	}
+	if start == from {
+		r.from = 0
+	}
+	for {
+		leaf := c.inner.next(b.tree.nodes)
+		if leaf == 0 {
+			return r.found
+		}
+		cell := b.cells[^leaf]
+		switch f := &b.faces[cell.face]; {
+		case f.plane != nil:
+			r.plane(f, cell.face)
+		case f.analytic != nil:
+			if c.firstVisit(cell.face) {
+				r.round(f, cell.face)
+			}
+		case f.pieces != nil:
+			for _, x := range f.pieces[cell.item].Cross(r.o, d, r.from, r.to, &c.scratch) {
+				if x.T >= r.from && x.T <= r.to {
+					if where := f.trim.Locate(x.UV); where != brep.Outside {
+						r.curved(x.T, x.Normal.Unit().Scale(f.out), cell.face, where)
+					}
+				}
+			}
+		default:
+			r.triangle(&f.triangles[cell.item], cell.face)
+		}
+	}
+}
+
+func (r *tracer) add(t float64, normal r3.Vec, face int32, where brep.Location) {
+	r.found = true
+	if r.first == nil {
+		r.crossings = append(r.crossings, crossing{r.start + t, normal, face, where})
+		return
+	}
+	r.first.t, r.first.normal, r.first.face, r.first.where = r.start+t, normal, face, where
+	r.to = t
+	r.inner.setLimit(t)
+}
+
+// grazing is the cosine below which a ray may only touch a curved face.
+const grazing = 1e-6
+
+func (r *tracer) curved(t float64, normal r3.Vec, face int32, where brep.Location) {
+	if math.Abs(normal.Dot(r.d)) < grazing {
+		where |= brep.NearOutside
+	}
+	r.add(t, normal, face, where)
+}
+
+// plane is round for a plane, which most faces are, without its indirect calls.
+func (r *tracer) plane(f *face, index int32) {
+	frame := &f.plane.Frame
+	slope, from := r.d.Dot(frame.Z), r.o.Sub(frame.Origin)
+	t := -from.Dot(frame.Z) / slope
+	if !(t >= r.from && t <= r.to) || math.Abs(slope) < shape.Parallel {
+		return
+	}
+	p := from.AddScaled(t, r.d)
+	if where := f.trim.Locate(shape.UV{p.Dot(frame.X), p.Dot(frame.Y)}); where != brep.Outside {
+		r.add(t, frame.Z.Scale(f.out), index, where)
+	}
+}
+
+func (r *tracer) round(f *face, index int32) {
+	from, to := r.from, r.to
+	if f.torus != nil {
+		// A short range makes the quartic cheap to rule out.
+		axis := f.torus.Frame.Z
+		z, slope := r.o.Sub(f.torus.Frame.Origin).Dot(axis), r.d.Dot(axis)
+		if a, b := (f.low-z)/slope, (f.high-z)/slope; slope != 0 {
+			from, to = max(from, min(a, b)), min(to, max(a, b))
+		}
+	}
+	for _, t := range r.roots[:f.analytic.Roots(r.o, r.d, from, to, &r.roots)] {
+		if t < r.from || t > r.to {
+			continue
+		}
+		p := r.o.AddScaled(t, r.d)
+		u, v := f.analytic.Invert(p)
+		if where := f.trim.Locate(shape.UV{u, v}); where != brep.Outside {
+			r.curved(t, f.analytic.NormalAt(p).Scale(f.out), index, where)
+		}
+	}
+}
+
+// facetBand is a triangle's band, as a share of its size.
+const facetBand = 1e-9
+
+func (r *tracer) triangle(corners *[3]r3.Vec, index int32) {
+	a, b, from := corners[1].Sub(corners[0]), corners[2].Sub(corners[0]), r.o.Sub(corners[0])
+	n, m := a.Cross(b), r.d.Cross(from)
+	slope := n.Dot(r.d)
+	x, y, t := b.Dot(m)/slope, -a.Dot(m)/slope, -from.Dot(n)/slope
+	inset := min(x, y, 1-x-y)
+	if !(inset >= -facetBand && t >= r.from && t <= r.to) || slope*slope < shape.Parallel*shape.Parallel*n.Norm2() {
+		return
+	}
+	where := brep.Inside
+	if inset < 0 {
+		where = brep.NearOutside
+	} else if inset < facetBand {
+		where = brep.NearInside
+	}
+	r.add(t, n.Unit(), index, where)
+}

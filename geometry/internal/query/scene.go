@@ -1,0 +1,122 @@
+// Package query answers rays, nearest points and inside or outside, on the exact
+// surfaces of a [brep.Model].
+//
+// Each body has one tree of boxes, which its instances share, under a tree of
+// the instances. Boxes only choose what to test: every answer comes from a
+// surface in float64. Queries take no locks and, once warm, allocate nothing.
+package query
+
+import (
+	"context"
+	"sync"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Scene is a model made ready for queries. It is safe for concurrent use.
+type Scene struct {
+	Model     *brep.Model
+	bodies    []body
+	instances []instance
+	tree      tree
+	cursors   sync.Pool
+}
+
+type instance struct {
+	body  *body
+	place r3.Transform
+	// moved says that place is not the identity.
+	moved     bool
+	firstFace int
+}
+
+// New builds the trees of a model.
+func New(ctx context.Context, m *brep.Model) (*Scene, error) {
+	s := &Scene{Model: m, bodies: make([]body, len(m.Bodies))}
+	var faces []*brep.Face
+	first := make([]int, len(m.Bodies))
+	for i, b := range m.Bodies {
+		first[i], faces = len(faces), append(faces, b.Faces...)
+	}
+	covers := make([]cover, len(faces))
+	if err := par.Ranges(ctx, len(faces), 8, func(from, to int) {
+		var scratch shape.Scratch
+		for i := from; i < to; i++ {
+			covers[i] = coverFace(faces[i], &scratch)
+		}
+	}); err != nil {
+		return nil, err
+	}
+	if err := par.Each(ctx, len(m.Bodies), func(i int) {
+		own := covers[first[i]:][:len(m.Bodies[i].Faces)]
+		s.bodies[i].init(m.Bodies[i], own)
+		clear(own)
+	}); err != nil {
+		return nil, err
+	}
+	var boxes []r3.Box
+	for i := range m.Instances {
+		in := &m.Instances[i]
+		if b := &s.bodies[in.Body.Index]; len(b.cells) > 0 {
+			s.instances = append(s.instances, instance{b, in.Place, in.Place != r3.Identity(), in.FirstFace})
+			boxes = append(boxes, b.tree.placedBox(&in.Place))
+		}
+	}
+	s.tree = newTree(boxes)
+	return s, nil
+}
+
+// Box returns a box that holds the model, and may be a little larger.
+func (s *Scene) Box() r3.Box { return s.tree.box }
+
+// Bytes estimates the memory that the scene holds beside its model, with what
+// the first nearest-point query will add.
+func (s *Scene) Bytes() int {
+	total := 120*len(s.instances) + nodeBytes*len(s.tree.nodes)
+	for i := range s.bodies {
+		b := &s.bodies[i]
+		total += 400 + nodeBytes*len(b.tree.nodes) + 8*len(b.cells) + 100*len(b.Edges)
+		for j := range b.faces {
+			total += 112 + 208*len(b.faces[j].pieces)
+		}
+	}
+	return total
+}
+
+// Cursor is the working memory of queries on one scene, for one goroutine at a time.
+type Cursor struct {
+	scene *Scene
+	// outer walks the instances, inner one body.
+	outer, inner walk
+	// tested remembers, by a hash of its index, each analytic face that this ray or point has met.
+	tested    [16]int32
+	roots     [4]float64
+	scratch   shape.Scratch
+	crossings []crossing
+	settled   []crossing
+	hits      []Hit
+	nearest   nearest
+}
+
+// Cursor returns working memory, which the caller releases when done.
+func (s *Scene) Cursor() *Cursor {
+	if c, ok := s.cursors.Get().(*Cursor); ok {
+		return c
+	}
+	return &Cursor{scene: s}
+}
+
+// Release gives the cursor back. Slices that it returned are no longer valid.
+func (c *Cursor) Release() { c.scene.cursors.Put(c) }
+
+// firstVisit reports whether a face has not been met since tested was cleared.
+// It may forget a face, which only costs a second test.
+func (c *Cursor) firstVisit(face int32) bool {
+	slot := &c.tested[face&15]
+	first := *slot != face+1
+	*slot = face + 1
+	return first
+}

@@ -1,0 +1,205 @@
+package query
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Real faces meet only to within their edges' gaps. A ray near an edge or a vertex
+// may so meet several of the faces there, or pass between them. Each face reports
+// such a place as being in its band, and this file decides what the ray did.
+//
+// Only crossings in the bands of one body are ever merged. Those in the open, as on
+// two sides of a thin wall, and those of two touching solids, all stand.
+
+// crossBody returns the true crossings of the whole line through o along d, in
+// order. On a closed solid they enter and leave by turns.
+func (c *Cursor) crossBody(b *body, o, d r3.Vec) []crossing {
+	if c.settleLine(b, o, d) {
+		return c.settled
+	}
+	// The line slipped through a gap at too flat an angle to meet a band. A line
+	// beside it, by about that gap, is as right as the file allows.
+	x := d.Perp()
+	for try := range 6 {
+		sin, cos := math.Sincos(2.4 * float64(try))
+		step := b.touch * 100 * math.Pow(max(2*b.Gap/(100*b.touch), 1), float64(try/2+1)/3)
+		if c.settleLine(b, o.AddScaled(step*cos, x).AddScaled(step*sin, d.Cross(x)), d) {
+			return c.settled
+		}
+	}
+	// The solid cuts through itself, so the faces' own word stands.
+	c.settleLine(b, o, d)
+	return slices.DeleteFunc(c.crossings, func(x crossing) bool { return !x.where.In() })
+}
+
+// settleLine fills c.settled, and reports whether the result is consistent.
+func (c *Cursor) settleLine(b *body, o, d r3.Vec) bool {
+	c.crossings, c.settled = c.crossings[:0], c.settled[:0]
+	c.trace(b, o, d, math.Inf(-1), math.Inf(1), nil)
+	slices.SortFunc(c.crossings, func(a, b crossing) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.face, b.face)) })
+	// Several cells of one face may each report the same crossing.
+	c.crossings = slices.CompactFunc(c.crossings, func(x, y crossing) bool {
+		return x.face == y.face && x.where == y.where && math.Abs(x.t-y.t) < 1e-7*b.size && enters(x, d) == enters(y, d)
+	})
+	inside := false
+	for rest := c.crossings; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n-1].where.Near() && rest[n].where.Near() && rest[n].t-rest[n-1].t < b.bandsApart(rest[n-1], rest[n]) {
+			n++
+		}
+		knot := rest[:n]
+		if rest = rest[n:]; !b.encloses {
+			c.settleOpen(knot, d)
+			continue
+		}
+		after := false
+		switch way := agreed(knot, d); {
+		case !knot[0].where.Near():
+			after = enters(knot[0], d)
+		case len(rest) == 0:
+		case !rest[0].where.Near():
+			after = !enters(rest[0], d)
+		case way != 0:
+			after = way > 0
+		default:
+			after = c.sideOf(b, o.AddScaled((knot[n-1].t+rest[0].t)/2, d)) != Outside
+		}
+		if !c.settleKnot(b, knot, d, inside, after) {
+			return false
+		}
+		inside = after
+	}
+	return !inside
+}
+
+func enters(x crossing, d r3.Vec) bool { return x.normal.Dot(d) < 0 }
+
+// bandsApart is the farthest apart that two crossings can be and still be at one edge.
+func (b *body) bandsApart(x, y crossing) float64 {
+	apart := 1e-7 * b.size
+	for _, face := range [2]int32{x.face, y.face} {
+		if trim := b.faces[face].trim; trim != nil {
+			apart += 2 * trim.Band
+		}
+	}
+	return apart
+}
+
+// agreed returns 1 if two or more crossings of a knot all enter, -1 if they all
+// leave, and otherwise 0.
+func agreed(knot []crossing, d r3.Vec) int {
+	sum := 0
+	for _, x := range knot {
+		if slope := x.normal.Dot(d); slope < -grazing {
+			sum++
+		} else if slope > grazing {
+			sum--
+		}
+	}
+	if len(knot) < 2 || sum != len(knot) && sum != -len(knot) {
+		return 0
+	}
+	return sum / len(knot)
+}
+
+// settleKnot keeps the crossings of a knot that take the line from one state to
+// the other, and reports whether there are such.
+func (c *Cursor) settleKnot(b *body, knot []crossing, d r3.Vec, before, after bool) bool {
+	mark, inside, distinct := len(c.settled), before, true
+	for _, x := range knot {
+		if x.where.In() {
+			distinct = distinct && enters(x, d) != inside && (len(c.settled) == mark || x.t-c.settled[len(c.settled)-1].t > 100*b.touch)
+			c.settled, inside = append(c.settled, x), !inside
+		}
+	}
+	if distinct && inside == after {
+		return true
+	}
+	if c.settled = c.settled[:mark]; before == after {
+		return knot[0].where.Near()
+	}
+	best := -1
+	for i, x := range knot {
+		if enters(x, d) == after && (best < 0 || x.where.In() && !knot[best].where.In()) {
+			best = i
+		}
+	}
+	if best >= 0 {
+		c.settled = append(c.settled, knot[best])
+	}
+	return best >= 0
+}
+
+// settleOpen keeps a knot's crossings on a body without an inside: one each way,
+// if a face has it within its edges or it falls between two faces.
+func (c *Cursor) settleOpen(knot []crossing, d r3.Vec) {
+	mark := len(c.settled)
+	for _, x := range knot {
+		if x.where.In() && !slices.ContainsFunc(c.settled[mark:], func(y crossing) bool { return enters(x, d) == enters(y, d) }) {
+			c.settled = append(c.settled, x)
+		}
+	}
+	if len(c.settled) == mark && agreed(knot, d) != 0 {
+		c.settled = append(c.settled, knot[0])
+	}
+}
+
+// Side says where a point is, relative to the solids.
+type Side uint8
+
+// On means within about a ten-billionth of the body's size from a face.
+const (
+	Outside Side = iota
+	Inside
+	On
+)
+
+// probes are directions that no designer would align a face or an edge with.
+var probes = [...]r3.Vec{
+	r3.V(0.4217, 0.5719, 0.7036).Unit(), r3.V(-0.6113, 0.3307, -0.7190).Unit(), r3.V(0.2749, -0.8831, 0.3802).Unit(),
+	r3.V(-0.8263, -0.4871, 0.2827).Unit(), r3.V(0.7411, -0.1973, -0.6418).Unit(), r3.V(-0.1553, 0.9127, 0.3779).Unit(),
+	r3.V(-0.3499, -0.5527, -0.7564).Unit(),
+}
+
+// sideOf looks from p until it sees open space, or a face clear of its edges.
+func (c *Cursor) sideOf(b *body, p r3.Vec) Side {
+	votes := 0
+	for _, d := range probes {
+		var x crossing
+		if !c.trace(b, p, d, -b.touch, math.Inf(1), &x) {
+			return Outside
+		}
+		side := Inside
+		if x.t <= b.touch && (x.where == brep.Inside || b.Gap < b.touch) {
+			return On
+		} else if enters(x, d) {
+			side, votes = Outside, votes-2
+		}
+		// A solid with holes in its skin gets a vote instead.
+		if votes++; x.where == brep.Inside && b.encloses {
+			return side
+		}
+	}
+	if votes > 0 {
+		return Inside
+	}
+	return Outside
+}
+
+// Inside reports whether p is inside any solid, or on one.
+func (c *Cursor) Inside(p r3.Vec) bool {
+	s := c.scene
+	c.outer.aroundPoint(&s.tree, p, 0)
+	for leaf := c.outer.next(s.tree.nodes); leaf != 0; leaf = c.outer.next(s.tree.nodes) {
+		in := &s.instances[^leaf]
+		if q := in.place.LocalPoint(p); in.body.Solid && in.body.tree.box.Contains(q) && c.sideOf(in.body, q) != Outside {
+			return true
+		}
+	}
+	return false
+}

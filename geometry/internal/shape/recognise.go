@@ -1,0 +1,175 @@
+package shape
+
+import (
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// flatRadius is the largest radius, in sizes of the spline, that is worth
+// recognising. Beyond it the closed forms lose more digits than the spline.
+const flatRadius = 1e3
+
+// recognitionTolerance is how far a spline may be from the analytic shape that
+// replaces it: the file's precision, but no more than a millionth of its size,
+// since exporters declare precisions as coarse as 0.01 mm.
+func recognitionTolerance(precision, size float64) float64 {
+	return min(max(precision, 1e-8*size), 1e-6*size)
+}
+
+// Simplified returns the plane, cylinder, cone, sphere or torus that s follows to
+// within the file's precision, and whether its normal runs against s's. It returns
+// s itself if there is none.
+func (s *Spline) Simplified(precision float64) (simple Surface, flipped bool) {
+	const n = 5
+	var points, normals []r3.Vec
+	whole := s.whole()
+	for i := range n * n {
+		// Uneven places, so that no symmetry of the surface makes the fit singular.
+		uv := whole.at(UV{0.03 + 0.227*float64(i/n), 0.04 + 0.231*float64(i%n)})
+		points, normals = append(points, PointOn(s, uv)), append(normals, s.Normal(uv[0], uv[1]))
+	}
+	tolerance := recognitionTolerance(precision, s.size)
+	for _, fit := range []func(points, normals []r3.Vec) (Analytic, float64){fitPlane, fitCylinder, fitSphere, fitCone, fitTorus} {
+		if a, radius := fit(points, normals); a != nil && radius < flatRadius*s.size && near(a, points, tolerance) && s.follows(a, tolerance) {
+			return a, a.NormalAt(points[n*n/2]).Dot(normals[n*n/2]) < 0
+		}
+	}
+	return s, false
+}
+
+func (s *Spline) whole() Rect {
+	r := s.Ranges()
+	return Rect{UV{r[0].Lo, r[1].Lo}, UV{r[0].Hi, r[1].Hi}}
+}
+
+// Distance returns how far p is from the whole, untrimmed surface.
+func Distance(s Surface, p r3.Vec) float64 {
+	q, _, _ := s.Eval(s.Invert(p))
+	return q.Dist(p)
+}
+
+func near(a Analytic, points []r3.Vec, tolerance float64) bool {
+	for _, p := range points {
+		if !(Distance(a, p) <= tolerance) {
+			return false
+		}
+	}
+	return true
+}
+
+// follows checks every patch at more points than it has control points.
+func (s *Spline) follows(a Analytic, tolerance float64) bool {
+	ou, ov := s.order[0], s.order[1]
+	for at := 0; at < len(s.points); at += ou * ov {
+		for i := range ou + 2 {
+			for j := range ov + 2 {
+				p, _, _ := evalPatch(s.points[at:], ou, ov, float64(i)/float64(ou+1), float64(j)/float64(ov+1))
+				if !(Distance(a, p) <= tolerance) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// Each fit returns its surface, or nil, and the surface's largest radius.
+
+func fitPlane(points, _ []r3.Vec) (Analytic, float64) {
+	centre := Mean(points)
+	return &Plane{r3.Frame(centre, Spread(points, centre)[0], points[1].Sub(points[0]))}, 0
+}
+
+// fitCircle returns the circle, about the given axis, that the points are nearest to.
+func fitCircle(points []r3.Vec, axis r3.Vec) (frame r3.Transform, radius float64) {
+	frame = r3.Frame(Mean(points), axis, r3.Vec{})
+	var fit leastSquares
+	for _, p := range points {
+		q := frame.LocalPoint(p)
+		fit.add(2*q.X, 2*q.Y, 1, q.X*q.X+q.Y*q.Y)
+	}
+	x := solve(fit)
+	frame.Origin = frame.Point(r3.V(x[0], x[1], 0))
+	return frame, math.Sqrt(x[2] + x[0]*x[0] + x[1]*x[1])
+}
+
+func fitCylinder(points, normals []r3.Vec) (Analytic, float64) {
+	frame, radius := fitCircle(points, Spread(normals, r3.Vec{})[0])
+	return &Cylinder{frame, radius}, radius
+}
+
+func fitSphere(points, _ []r3.Vec) (Analytic, float64) {
+	mean := Mean(points)
+	var fit leastSquares
+	for _, p := range points {
+		q := p.Sub(mean)
+		fit.add(2*q.X, 2*q.Y, 2*q.Z, 1, q.Norm2())
+	}
+	x := solve(fit)
+	offset := r3.V(x[0], x[1], x[2])
+	frame := r3.Identity()
+	frame.Origin = mean.Add(offset)
+	radius := math.Sqrt(x[3] + offset.Norm2())
+	return &Sphere{frame, radius}, radius
+}
+
+// fitCone uses that a cone's normals lie on a circle about its axis, and that
+// its apex lies on every tangent plane.
+func fitCone(points, normals []r3.Vec) (Analytic, float64) {
+	mean, axis := Mean(points), Spread(normals, Mean(normals))[0]
+	var fit leastSquares
+	for i, n := range normals {
+		fit.add(n.X, n.Y, n.Z, n.Dot(points[i].Sub(mean)))
+	}
+	x := solve(fit)
+	apex := mean.Add(r3.V(x[0], x[1], x[2]))
+	if mean.Sub(apex).Dot(axis) < 0 {
+		axis = axis.Neg()
+	}
+	angle := 0.0
+	for _, p := range points {
+		angle += p.Sub(apex).Angle(axis) / float64(len(points))
+	}
+	if !(angle > 1e-6 && angle < math.Pi/2-1e-6) {
+		return nil, 0
+	}
+	height := mean.Sub(apex).Dot(axis)
+	radius := height * math.Tan(angle)
+	return NewCone(r3.Frame(apex.AddScaled(height, axis), axis, r3.Vec{}), radius, angle), radius
+}
+
+// fitTorus finds the line that every normal meets, and then fits a circle to the
+// points turned into one half-plane through it.
+func fitTorus(points, normals []r3.Vec) (Analytic, float64) {
+	// A line (a, m) meets the normal at p when a·(p × n) + m·n = 0. For any a the best
+	// m is linear in a, which leaves a 3 x 3 eigenproblem.
+	mean := Mean(points)
+	var moment [3]r3.Vec
+	for k := range 3 {
+		var fit leastSquares
+		for i, n := range normals {
+			fit.add(n.X, n.Y, n.Z, -points[i].Sub(mean).Cross(n).At(k))
+		}
+		x := solve(fit)
+		moment[k] = r3.V(x[0], x[1], x[2])
+	}
+	residuals := make([]r3.Vec, len(points))
+	for i, n := range normals {
+		residuals[i] = points[i].Sub(mean).Cross(n).Add(r3.V(moment[0].Dot(n), moment[1].Dot(n), moment[2].Dot(n)))
+	}
+	axis := Spread(residuals, r3.Vec{})[0]
+	m := moment[0].Scale(axis.X).AddScaled(axis.Y, moment[1]).AddScaled(axis.Z, moment[2])
+	frame := r3.Frame(mean.Add(axis.Cross(m)), axis, r3.Vec{})
+	if !frame.Origin.IsFinite() {
+		return nil, 0
+	}
+	profile := make([]r3.Vec, len(points))
+	for i, p := range points {
+		_, rho, z := cylindrical(&frame, p)
+		profile[i] = r3.V(rho, z, 0)
+	}
+	tube, minor := fitCircle(profile, r3.Vec{Z: 1})
+	frame.Origin = frame.Origin.AddScaled(tube.Origin.Y, axis)
+	return &Torus{frame, tube.Origin.X, minor}, math.Abs(tube.Origin.X) + minor
+}

@@ -1,0 +1,340 @@
+package shape
+
+import (
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Spline is a grid of rational Bézier patches of one degree in u and one in v.
+type Spline struct {
+	axes   [2]axis
+	order  [2]int
+	points []Weighted // patch by patch, v fastest; likewise within a patch
+	rows   []r3.Box   // the hull of the patches of each span of u
+	boxes  []r3.Box   // the hull of each patch
+	size   float64
+}
+
+// NewSpline returns the B-spline surface with the given bases and nu rows of control points.
+func NewSpline(knots [2]Knots, points []Weighted, nu int) (*Spline, error) {
+	nv := len(points) / max(nu, 1)
+	for _, err := range []error{knots[0].check(nu), knots[1].check(nv), checkWeights(points)} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	firstU, breaksU := knots[0].spans()
+	firstV, breaksV := knots[1].spans()
+	ou, ov := knots[0].Degree+1, knots[1].Degree+1
+	s := newGrid(breaksU, breaksV, ou, ov)
+	strip := make([]Weighted, ou*nv)
+	for i, ku := range firstU {
+		copy(strip, points[(ku-ou+1)*nv:])
+		for j := range nv {
+			knots[0].toBezier(strip[j:], nv, ku)
+		}
+		for j, kv := range firstV {
+			patch := s.patch(i, j)
+			for a := range ou {
+				row := patch[a*ov : (a+1)*ov]
+				copy(row, strip[a*nv+kv-ov+1:])
+				knots[1].toBezier(row, 1, kv)
+			}
+		}
+	}
+	return s.finish(), nil
+}
+
+// SplineBytes returns the most memory that NewSpline can need for these bases.
+func SplineBytes(knots [2]Knots) int {
+	order := func(k int) int { return min(max(knots[k].Degree, 0), MaxDegree) + 1 }
+	return 32 * order(0) * order(1) *
+		len(slices.Compact(slices.Clone(knots[0].Values))) * len(slices.Compact(slices.Clone(knots[1].Values)))
+}
+
+func newGrid(breaksU, breaksV []float64, ou, ov int) *Spline {
+	s := &Spline{axes: [2]axis{newAxis(breaksU), newAxis(breaksV)}, order: [2]int{ou, ov}}
+	s.points = make([]Weighted, s.axes[0].count()*s.axes[1].count()*ou*ov)
+	return s
+}
+
+func (s *Spline) patch(i, j int) []Weighted {
+	n := s.order[0] * s.order[1]
+	at := (i*s.axes[1].count() + j) * n
+	return s.points[at : at+n]
+}
+
+// finish derives the hulls, and which sides meet or shrink to a point.
+func (s *Spline) finish() *Spline {
+	all := r3.EmptyBox()
+	s.boxes = make([]r3.Box, 0, s.axes[0].count()*s.axes[1].count())
+	for i := range s.axes[0].count() {
+		row := r3.EmptyBox()
+		for j := range s.axes[1].count() {
+			s.boxes = append(s.boxes, hull(s.patch(i, j)))
+			row = row.Union(s.boxes[len(s.boxes)-1])
+		}
+		s.rows, all = append(s.rows, row), all.Union(row)
+	}
+	s.size = all.Diagonal()
+	for k := range 2 {
+		gap, width, lo, hi := s.sides(k)
+		r := &s.axes[k].domain
+		r.PoleLo, r.PoleHi = lo < closedShare*s.size, hi < closedShare*s.size
+		r.Closed = gap < closedShare*s.size && gap < 1e-2*width && !r.PoleLo
+	}
+	return s
+}
+
+// sides measures the two sides at the ends of parameter k: the widest gap
+// between them, the farthest that the middle is from them, and the size of each.
+func (s *Spline) sides(k int) (gap, width, sizeLo, sizeHi float64) {
+	const samples = 8
+	along, across := s.axes[1-k].domain, s.axes[k].domain
+	lo, hi := r3.EmptyBox(), r3.EmptyBox()
+	for i := range samples + 1 {
+		var a, b UV
+		a[1-k] = along.Lo + (along.Hi-along.Lo)*float64(i)/samples
+		b[1-k], a[k], b[k] = a[1-k], across.Lo, across.Hi
+		p, q := PointOn(s, a), PointOn(s, b)
+		gap, lo, hi = max(gap, p.Dist(q)), lo.Add(p), hi.Add(q)
+		width = max(width, p.Dist(PointOn(s, a.Lerp(b, 0.5))))
+	}
+	return gap, width, lo.Diagonal(), hi.Diagonal()
+}
+
+// Seamed returns s with each parameter closed whose two sides lie within a
+// hundredth of its width. It is for faces that have a seam edge, which shows
+// that sides were meant to meet.
+func (s *Spline) Seamed() *Spline {
+	c := *s
+	for k := range 2 {
+		gap, width, _, _ := s.sides(k)
+		if r := &c.axes[k].domain; gap < 1e-2*width && !r.PoleLo {
+			r.Closed = true
+		}
+	}
+	return &c
+}
+
+// Order returns the degree in parameter k, plus one.
+func (s *Spline) Order(k int) int { return s.order[k] }
+
+// Size returns the diagonal of a box that holds the surface.
+func (s *Spline) Size() float64 { return s.size }
+
+// Bytes estimates the memory that the surface holds.
+func (s *Spline) Bytes() int { return 32*len(s.points) + 48*len(s.boxes) }
+
+// Ranges implements [Surface].
+func (s *Spline) Ranges() [2]Range { return [2]Range{s.axes[0].domain, s.axes[1].domain} }
+
+// Breaks implements [Surface].
+func (s *Spline) Breaks(k int, lo, hi float64) []float64 { return s.axes[k].between(lo, hi) }
+
+// Eval implements [Surface].
+func (s *Spline) Eval(u, v float64) (p, du, dv r3.Vec) {
+	i, a, scaleU := s.axes[0].locate(u)
+	j, b, scaleV := s.axes[1].locate(v)
+	p, du, dv = evalPatch(s.patch(i, j), s.order[0], s.order[1], a, b)
+	return p, du.Scale(scaleU), dv.Scale(scaleV)
+}
+
+// evalPatch returns a point of a Bézier patch and its derivatives.
+func evalPatch(patch []Weighted, ou, ov int, a, b float64) (p, du, dv r3.Vec) {
+	var sums [3]Weighted
+	sumPatch(patch, ou, ov, a, b, &sums)
+	scale := 1 / sums[0].W
+	p = sums[0].vec().Scale(scale)
+	return p, sums[1].vec().AddScaled(-sums[1].W, p).Scale(scale), sums[2].vec().AddScaled(-sums[2].W, p).Scale(scale)
+}
+
+// sumPatch gives a patch's homogeneous point and its two derivatives.
+func sumPatch(patch []Weighted, ou, ov int, a, b float64, out *[3]Weighted) {
+	if 2*(ou+ov) > 24 {
+		var basis [4 * (MaxDegree + 1)]float64
+		sumWithBasis(patch, ou, ov, a, b, basis[:], out)
+		return
+	}
+	var basis [24]float64
+	sumWithBasis(patch, ou, ov, a, b, basis[:], out)
+}
+
+func sumWithBasis(patch []Weighted, ou, ov int, a, b float64, basis []float64, out *[3]Weighted) {
+	bernstein(a, basis[:ou], basis[ou:2*ou])
+	bernstein(b, basis[2*ou:2*ou+ov], basis[2*ou+ov:2*(ou+ov)])
+	blend(patch[:ou*ov], basis[:2*(ou+ov)], ou, ov, out)
+}
+
+// blendScalar sums the control points. basis holds the polynomials of u, their
+// derivatives, and then the same for v.
+func blendScalar(patch []Weighted, basis []float64, ou, ov int, out *[3]Weighted) {
+	bv, dv := basis[2*ou:][:ov], basis[2*ou+ov:][:ov]
+	var point, alongU, alongV Weighted
+	for i := range ou {
+		var row, slope Weighted
+		for j, c := range patch[i*ov:][:ov] {
+			row, slope = row.addScaled(bv[j], c), slope.addScaled(dv[j], c)
+		}
+		point, alongU, alongV = point.addScaled(basis[i], row), alongU.addScaled(basis[ou+i], row), alongV.addScaled(basis[i], slope)
+	}
+	out[0], out[1], out[2] = point, alongU, alongV
+}
+
+// Normal implements [Surface]. Where a derivative vanishes it takes the normal just inside.
+func (s *Spline) Normal(u, v float64) r3.Vec {
+	i, a, _ := s.axes[0].locate(u)
+	j, b, _ := s.axes[1].locate(v)
+	return patchNormal(s.patch(i, j), s.order[0], s.order[1], a, b)
+}
+
+func patchNormal(patch []Weighted, ou, ov int, a, b float64) (n r3.Vec) {
+	for _, inward := range [...]float64{0, 1e-6, 1e-4, 1e-2} {
+		_, du, dv := evalPatch(patch, ou, ov, a+inward*(0.5-a), b+inward*(0.5-b))
+		n = du.Cross(dv)
+		if size := du.Norm2() + dv.Norm2(); n.Norm2() > 1e-16*size*size {
+			break
+		}
+	}
+	return n.Unit()
+}
+
+// Invert implements [Surface]. It searches every patch that could hold a nearer point.
+func (s *Spline) Invert(p r3.Vec) (u, v float64) {
+	nv := s.axes[1].count()
+	best, at := math.Inf(1), UV{}
+	// Try the patch whose hull has the nearest middle first, to bound the rest.
+	first, nearest := 0, math.Inf(1)
+	for i, row := range s.rows {
+		if row.Dist2(p) < nearest {
+			for k := i * nv; k < (i+1)*nv; k++ {
+				if d := s.boxes[k].Center().Sub(p).Norm2(); d < nearest {
+					first, nearest = k, d
+				}
+			}
+		}
+	}
+	try := func(k int) {
+		if uv, d := s.invertIn(k/nv, k%nv, p); d < best {
+			best, at = d, uv
+		}
+	}
+	try(first)
+	enough := 1e-20 * s.size * s.size
+	for i, row := range s.rows {
+		if row.Dist2(p) < best {
+			for k := i * nv; k < (i+1)*nv && best > enough; k++ {
+				if k != first && s.boxes[k].Dist2(p) < best {
+					try(k)
+				}
+			}
+		}
+	}
+	return at[0], at[1]
+}
+
+// invertIn returns the point of one patch that is nearest to p, and its squared distance.
+func (s *Spline) invertIn(i, j int, p r3.Vec) (UV, float64) {
+	patch, ou, ov := s.patch(i, j), s.order[0], s.order[1]
+	best, at := math.Inf(1), UV{}
+	for a := range ou - 1 {
+		for b := range ov - 1 {
+			seed := UV{(float64(a) + 0.5) / float64(ou-1), (float64(b) + 0.5) / float64(ov-1)}
+			q, _, _ := evalPatch(patch, ou, ov, seed[0], seed[1])
+			if d := q.Sub(p).Norm2(); d < best {
+				best, at = d, seed
+			}
+		}
+	}
+	within := Rect{UV{s.axes[0].breaks[i], s.axes[1].breaks[j]}, UV{s.axes[0].breaks[i+1], s.axes[1].breaks[j+1]}}
+	at, q := settle(func(a, b float64) (p, du, dv r3.Vec) { return evalPatch(patch, ou, ov, a, b) }, p, at, Rect{Hi: UV{1, 1}})
+	return within.at(at), q.Sub(p).Norm2()
+}
+
+// at returns the point of r whose place in it, from 0 to 1 each way, is s.
+func (r Rect) at(s UV) UV {
+	return UV{r.Lo[0] + s[0]*(r.Hi[0]-r.Lo[0]), r.Lo[1] + s[1]*(r.Hi[1]-r.Lo[1])}
+}
+
+// InvertNear returns the foot of p that is reached by going downhill from seed.
+// A closed parameter is not wrapped, so the answer stays near the seed.
+func (s *Spline) InvertNear(p r3.Vec, seed UV) (UV, r3.Vec) {
+	var within Rect
+	for k, r := range s.Ranges() {
+		within.Lo[k], within.Hi[k] = r.Lo, r.Hi
+		if r.Closed {
+			within.Lo[k], within.Hi[k] = seed[k]-r.Period()/2, seed[k]+r.Period()/2
+		}
+		seed[k] = r.Limit(seed[k])
+	}
+	return settle(s.Eval, p, seed, within)
+}
+
+// settle goes downhill on the distance from p to a surface, inside a rectangle,
+// and returns where it stops. The Hessian is Gauss's, which is exact for a point
+// on the surface, plus a secant estimate of the part that curvature adds.
+func settle(eval func(u, v float64) (p, du, dv r3.Vec), p r3.Vec, at UV, within Rect) (UV, r3.Vec) {
+	q, du, dv := eval(at[0], at[1])
+	var bend [3]float64 // uu, uv and vv
+	for range 50 {
+		r := q.Sub(p)
+		g := UV{r.Dot(du), r.Dot(dv)}
+		e, f, h := du.Norm2(), du.Dot(dv), dv.Norm2()
+		if e2, f2, h2 := e+bend[0], f+bend[1], h+bend[2]; e2 > 0 && e2*h2-f2*f2 > 1e-4*(e*h-f*f) {
+			e, f, h = e2, f2, h2
+		} else {
+			bend = [3]float64{}
+		}
+		step := boundedStep(e, f, h, g, Rect{UV{within.Lo[0] - at[0], within.Lo[1] - at[1]}, UV{within.Hi[0] - at[0], within.Hi[1] - at[1]}})
+		// Stop when the step no longer shows in the point or in its distance.
+		least := 1e-22 + 1e-28*q.Norm2() + 1e-15*r.Norm2()
+		var q2, du2, dv2 r3.Vec
+		for halvings := 0; ; halvings++ {
+			if !(du.Scale(step[0]).AddScaled(step[1], dv).Norm2() > least) || halvings > 12 {
+				return at, q
+			}
+			if q2, du2, dv2 = eval(at[0]+step[0], at[1]+step[1]); q2.Sub(p).Norm2() <= r.Norm2() {
+				break
+			}
+			step = UV{step[0] / 2, step[1] / 2}
+		}
+		// A symmetric rank-one update, so that bend·step is the change that turning derivatives made.
+		r = q2.Sub(p)
+		y := UV{r.Dot(du2.Sub(du)) - bend[0]*step[0] - bend[1]*step[1], r.Dot(dv2.Sub(dv)) - bend[1]*step[0] - bend[2]*step[1]}
+		along := y[0]*step[0] + y[1]*step[1]
+		if moved := q2.Sub(q).Norm2(); r.Norm2() > moved && math.Abs(along) > 1e-6*moved {
+			bend = [3]float64{bend[0] + y[0]*y[0]/along, bend[1] + y[0]*y[1]/along, bend[2] + y[1]*y[1]/along}
+		}
+		at, q, du, dv = UV{at[0] + step[0], at[1] + step[1]}, q2, du2, dv2
+	}
+	return at, q
+}
+
+// boundedStep returns the step within room that minimises the quadratic with
+// Hessian [e f; f h] and gradient g.
+func boundedStep(e, f, h float64, g UV, room Rect) UV {
+	if det := e*h - f*f; det > 1e-14*e*h {
+		step := UV{(f*g[1] - h*g[0]) / det, (f*g[0] - e*g[1]) / det}
+		if step[0] >= room.Lo[0] && step[0] <= room.Hi[0] && step[1] >= room.Lo[1] && step[1] <= room.Hi[1] {
+			return step
+		}
+	}
+	diagonal := UV{e, h}
+	best, least := UV{}, 0.0
+	for k := range 2 {
+		for _, fixed := range [3]float64{0, room.Lo[k], room.Hi[k]} {
+			var step UV
+			step[k] = fixed
+			if diagonal[1-k] > 0 {
+				step[1-k] = Clamp(-(g[1-k]+f*fixed)/diagonal[1-k], room.Lo[1-k], room.Hi[1-k])
+			}
+			cost := g[0]*step[0] + g[1]*step[1] + (e*step[0]*step[0]+h*step[1]*step[1])/2 + f*step[0]*step[1]
+			if cost < least*(1+1e-9) {
+				best, least = step, cost
+			}
+		}
+	}
+	return best
+}

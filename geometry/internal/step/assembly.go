@@ -1,0 +1,312 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// node is the content of one product's shape: its own bodies, and what it places.
+type node struct {
+	name     string
+	bodies   []bodyItem
+	children []link
+	// open is set while the node's children are counted, to find a cycle.
+	open bool
+	// count is the number of placements in and under it, once known. solid says
+	// that some body is among them.
+	count int
+	solid bool
+}
+
+// bodyItem is an item that makes one body.
+type bodyItem struct {
+	item  entity
+	units *units
+	fill  func(*builder)
+	// facets says that it is a tessellation, which may only repeat an exact body.
+	facets bool
+}
+
+// assembler walks the product structure.
+type assembler struct {
+	*reader
+	*structure
+	nodes map[int]*node
+	// reached holds the representations that some node has taken.
+	reached map[int]bool
+	skipped []string
+}
+
+// assemble finds the bodies and places them, depth first.
+func (r *reader) assemble() {
+	a := &assembler{reader: r, structure: r.structure(), nodes: map[int]*node{}, reached: map[int]bool{}}
+	for _, e := range a.described {
+		a.node(e)
+	}
+	a.placeUnlinked()
+	roots := slices.Clone(a.described)
+	if !slices.ContainsFunc(roots, func(e entity) bool { a.count(e, 0); return a.node(e).solid }) {
+		// No product has a shape, so take every representation for what it holds.
+		roots = nil
+		for _, e := range r.all(tagRepresentation) {
+			if !a.reached[e.id] && !e.is("CONTEXT_DEPENDENT_SHAPE_REPRESENTATION") {
+				roots = append(roots, e)
+				a.node(e)
+			}
+		}
+	}
+	total, done := 0, map[int]bool{}
+	for _, e := range roots {
+		// Counting every one finds a cycle even where it leaves no root.
+		a.count(e, 0)
+	}
+	for _, e := range roots {
+		family := a.family(e)
+		if owner := a.product[e.id]; done[e.id] || a.placed[owner.id] || slices.ContainsFunc(family, func(e entity) bool { return a.placed[e.id] && a.owns(owner, e) }) {
+			continue
+		}
+		for _, member := range family {
+			done[member.id] = true
+		}
+		a.checkCount(e, total+a.count(e, 0))
+		total += a.count(e, 0)
+		a.place(a.node(e), r3.Identity(), 1, a.node(e).name)
+	}
+	a.finish()
+}
+
+// owns reports whether placing a representation places this product, and not
+// another that shares the representation.
+func (a *assembler) owns(product, representation entity) bool {
+	owner, ok := a.owner(representation)
+	return !ok || owner.id == product.id
+}
+
+func (a *assembler) checkCount(e entity, count int) {
+	if count > a.limits.Instances {
+		e.fail("the assembly has more placements than the limit of %d; raise the limit, or export a part of it", a.limits.Instances)
+	}
+}
+
+// node returns the content of a representation's family.
+func (a *assembler) node(first entity) *node {
+	if n := a.nodes[first.id]; n != nil {
+		return n
+	}
+	n := &node{count: -1}
+	a.nodes[first.id] = n
+	if owner, ok := a.owner(first); ok {
+		n.name = productName(owner)
+	}
+	var mapped []link
+	taken := map[int]bool{}
+	for _, representation := range a.family(first) {
+		a.reached[representation.id] = true
+		n.children = append(n.children, a.children[representation.id]...)
+		representation.as("REPRESENTATION", 0).list(1).each(func(v args) {
+			if v.omitted(0) {
+				return
+			}
+			item := v.ref(0)
+			if taken[item.id] {
+				return
+			}
+			taken[item.id] = true
+			if m, ok := item.part("MAPPED_ITEM", 1); ok {
+				mapped = append(mapped, a.mapped(m, representation))
+			} else {
+				n.bodies = append(n.bodies, a.bodiesOf(v, representation)...)
+			}
+		})
+	}
+	// A file may state one placement both ways.
+	linked := len(n.children)
+	for _, l := range mapped {
+		if !slices.ContainsFunc(n.children[:linked], func(other link) bool { return a.same(l, other) }) {
+			n.children = append(n.children, l)
+		}
+	}
+	if slices.ContainsFunc(n.bodies, func(b bodyItem) bool { return !b.facets }) {
+		n.bodies = slices.DeleteFunc(n.bodies, func(b bodyItem) bool { return b.facets })
+	}
+	return n
+}
+
+func (a *assembler) same(l, other link) bool {
+	const near = 1e-6
+	p, q := l.place, other.place
+	return p.Origin.Dist(q.Origin) < near && p.X.Dist(q.X) < near && p.Z.Dist(q.Z) < near &&
+		slices.ContainsFunc(a.family(l.child), func(e entity) bool { return e.id == other.child.id })
+}
+
+func (a *assembler) mapped(item args, parent entity) (l link) {
+	source := item.ref(0).need("REPRESENTATION_MAP", 0)
+	l.child = source.ref(1)
+	l.place, l.scale = a.between(source.ref(0), a.unitsOf(l.child), item.ref(1), a.unitsOf(parent))
+	a.placed[l.child.id] = true
+	return l
+}
+
+// bodiesOf returns the bodies of one item of a representation.
+func (a *assembler) bodiesOf(ref args, representation entity) (bodies []bodyItem) {
+	item := ref.ref(0)
+	add := func(e entity, facets bool, fill func(*builder)) {
+		bodies = append(bodies, bodyItem{e, a.unitsOf(representation), fill, facets})
+	}
+	single := func(ref args, read func(*builder, *brep.Face, entity)) {
+		add(ref.ref(0), false, func(b *builder) {
+			b.addFace(ref, func(f *brep.Face, e entity) { read(b, f, e) })
+			b.body.Shells = []brep.Shell{{From: 0, To: 1}}
+		})
+	}
+	switch {
+	case item.is("AXIS2_PLACEMENT_3D", "CARTESIAN_POINT"):
+	case item.is("MANIFOLD_SOLID_BREP", "BREP_WITH_VOIDS", "FACETED_BREP"):
+		add(item, false, func(b *builder) { b.solid(item) })
+	case item.is("SHELL_BASED_SURFACE_MODEL", "FACE_BASED_SURFACE_MODEL"):
+		_, own := item.simple()
+		own.list(1).each(func(v args) {
+			shell := v.ref(0)
+			add(shell, false, func(b *builder) { b.body.Name = item.label(); b.shell(shell) })
+		})
+	case item.is("OPEN_SHELL", "CLOSED_SHELL"):
+		add(item, false, func(b *builder) { b.shell(item) })
+	case item.is("ADVANCED_FACE", "FACE_SURFACE"):
+		if _, isShape := a.product[representation.id]; isShape {
+			single(ref, func(b *builder, f *brep.Face, e entity) { b.face(f, e, false) })
+		}
+	case item.is("TESSELLATED_SOLID", "TESSELLATED_SHELL") || isFacets(item):
+		add(item, true, func(b *builder) { b.tessellated(ref) })
+	case item.is("GEOMETRIC_SET"):
+		item.as("GEOMETRIC_SET", 1).list(0).each(func(v args) {
+			if e := v.ref(0); isSplineSurface(e) || e.is("RECTANGULAR_TRIMMED_SURFACE", "CURVE_BOUNDED_SURFACE", "RECTANGULAR_COMPOSITE_SURFACE") {
+				single(v, (*builder).looseSurface)
+			}
+		})
+	case isUnreadSolid(item.kind()):
+		a.skipped = append(a.skipped, fmt.Sprintf("#%d, a %s", item.id, item.kind()))
+	}
+	return bodies
+}
+
+// isUnreadSolid reports whether an entity's name is that of a solid without faces: CSG, a sweep or a replica.
+func isUnreadSolid(name string) bool {
+	return strings.Contains(name, "SOLID") || strings.Contains(name, "BREP") ||
+		slices.Contains([]string{"BOOLEAN_RESULT", "BLOCK", "SPHERE", "TORUS", "RIGHT_CIRCULAR_CYLINDER", "RIGHT_CIRCULAR_CONE", "RIGHT_ANGULAR_WEDGE"}, name)
+}
+
+// placeUnlinked puts each used product that nothing places at its parent's origin.
+func (a *assembler) placeUnlinked() {
+	var guessed []string
+	for _, usage := range a.unlinked {
+		u := usage.as("PRODUCT_DEFINITION_RELATIONSHIP", 0)
+		parents, children := a.shapes[u.ref(3).id], a.shapes[u.ref(4).id]
+		if len(parents) == 0 || len(children) == 0 {
+			continue
+		}
+		parent, family := a.node(parents[0]), a.family(children[0])
+		if slices.ContainsFunc(parent.children, func(l link) bool {
+			return l.order == 0 && slices.ContainsFunc(family, func(e entity) bool { return e.id == l.child.id })
+		}) {
+			continue
+		}
+		parent.children = append(parent.children, link{child: children[0], place: r3.Identity(), scale: 1, order: -1})
+		a.placed[u.ref(4).id] = true
+		guessed = append(guessed, fmt.Sprintf("#%d", usage.id))
+	}
+	if len(guessed) > 0 {
+		a.model.Warnings = append(a.model.Warnings, fmt.Sprintf("%d component(s) have no placement, and were put at their parent's origin (%s)", len(guessed), brep.Some(guessed)))
+	}
+}
+
+// count returns the placements under a representation, without making them.
+func (a *assembler) count(e entity, depth int) int {
+	n := a.node(e)
+	if n.open {
+		e.fail("the assembly contains itself: its references form a cycle")
+	}
+	if e.checkDepth(depth); n.count < 0 {
+		n.open, n.solid = true, len(n.bodies) > 0
+		count := len(n.bodies)
+		for _, l := range n.children {
+			count += 1 + a.count(l.child, depth+1)
+			a.checkCount(e, count)
+			n.solid = n.solid || a.node(l.child).solid
+		}
+		n.open, n.count = false, count
+	}
+	return n.count
+}
+
+func (a *assembler) place(n *node, at r3.Transform, scale float64, path string) {
+	for _, item := range n.bodies {
+		u := *item.units
+		u.length *= scale
+		if !at.Origin.IsFinite() || at.Origin.Norm() > farthest || !(u.length > 1e-12 && u.length < 1e12) {
+			item.item.fail("the assembly places it beyond %g mm, or scales it beyond reason", farthest)
+		}
+		a.model.Instances = append(a.model.Instances, brep.Instance{Body: a.body(item.item, &u, item.fill), Place: at, Name: path})
+	}
+	for _, l := range n.children {
+		child, name := a.node(l.child), l.name
+		if name == "" {
+			name = child.name
+		}
+		if name = strings.Trim(path+"/"+name, "/"); len(name) > longestText {
+			name = path
+		}
+		l.place.Origin = l.place.Origin.Scale(scale)
+		a.place(child, at.Mul(l.place), scale*l.scale, name)
+	}
+}
+
+// finish reads solids that no representation holds if there are no others, and
+// reports whatever was left out.
+func (a *assembler) finish() {
+	m, empty := a.model, len(a.model.Instances) == 0
+	used := map[int]bool{}
+	for _, b := range m.Bodies {
+		used[b.Entity] = true
+	}
+	var strays []string
+	for _, e := range a.all(tagSolid) {
+		if used[e.id] {
+			continue
+		}
+		if strays = append(strays, fmt.Sprintf("#%d", e.id)); empty {
+			u := &units{length: 1, angle: 1, precision: defaultPrecision}
+			if len(a.tagged[tagContext]) > 0 {
+				u = a.contextUnits(a.at(a.tagged[tagContext][0]))
+			}
+			a.checkCount(e, len(m.Instances)+1)
+			m.Instances = append(m.Instances, brep.Instance{Body: a.body(e, u, func(b *builder) { b.solid(e) }), Place: r3.Identity()})
+		}
+	}
+	warn := func(format string, items []string) {
+		if len(items) > 0 {
+			m.Warnings = append(m.Warnings, fmt.Sprintf(format, len(items), brep.Some(items)))
+		}
+	}
+	if warn("%d solid(s) have no faces to read and were left out; export them as B-rep (%s)", a.skipped); empty {
+		warn("%d body(ies) belong to no product, so their place and unit are guessed (%s)", strays)
+	} else {
+		warn("%d body(ies) belong to no product and were left out (%s)", strays)
+	}
+	if len(a.tagged[tagExternal]) > 0 {
+		var missing []string
+		for _, e := range a.described {
+			if n := a.node(e); !n.solid && len(n.children) == 0 {
+				missing = append(missing, fmt.Sprintf("%q", n.name))
+			}
+		}
+		warn("%d product(s) are defined in other files, which are not read; export the assembly as one file (%s)", missing)
+	}
+	if len(m.Instances) == 0 {
+		reasons := slices.Concat([]string{"it has no solid, shell or face; export the part with its solids, not only curves or a drawing"}, m.Warnings, a.damage[:min(3, len(a.damage))])
+		panic(&Error{Message: strings.Join(reasons, "; ")})
+	}
+}
