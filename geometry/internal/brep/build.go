@@ -183,27 +183,27 @@ func (m *Model) report(faces []*Face) {
 			loose = append(loose, fmt.Sprintf("%s by %.3g mm", name, b.Gap))
 		}
 	}
-	warn := func(format string, items []string) {
-		if len(items) > 0 {
-			m.Warnings = append(m.Warnings, fmt.Sprintf(format, len(items), Some(items)))
-		}
-	}
-	warn("%d face(s) could not be built, so rays pass through them and the measures leave them out (%s)", problems)
-	warn("%d solid(s) are not closed, so their volume and their inside may be wrong (%s)", open)
-	warn("%d solid(s) have faces that disagree on which side is out, so their volume, normals and inside may be wrong (%s)", twisted)
-	warn("in %d body(ies) edges lie far off their faces, so answers near those edges may be wrong (%s)", loose)
+	m.Warn("%d face(s) could not be built, so rays pass through them and the measures leave them out (%s)", problems)
+	m.Warn("%d solid(s) are not closed, so their volume and their inside may be wrong (%s)", open)
+	m.Warn("%d solid(s) have faces that disagree on which side is out, so their volume, normals and inside may be wrong (%s)", twisted)
+	m.Warn("in %d body(ies) edges lie far off their faces, so answers near those edges may be wrong (%s)", loose)
 	if slices.ContainsFunc(m.Bodies, func(b *Body) bool { return b.Faceted }) {
 		m.Warnings = append(m.Warnings, "the file has faceted bodies: answers hold for their flat facets, not for the curved surfaces that those may stand for")
 	}
 }
 
-// Some joins the first few items, and counts the rest.
-func Some(items []string) string {
+// Warn adds a warning about some items, if there are any. The format takes their
+// count, and then the first few of them.
+func (m *Model) Warn(format string, items []string) {
 	const most = 3
-	if len(items) <= most {
-		return strings.Join(items, "; ")
+	if len(items) == 0 {
+		return
 	}
-	return fmt.Sprintf("%s; and %d more", strings.Join(items[:most], "; "), len(items)-most)
+	some := strings.Join(items[:min(most, len(items))], "; ")
+	if len(items) > most {
+		some += fmt.Sprintf("; and %d more", len(items)-most)
+	}
+	m.Warnings = append(m.Warnings, fmt.Sprintf(format, len(items), some))
 }
 
 // summits visits the points of an analytic face, away from its edges, at which

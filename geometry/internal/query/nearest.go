@@ -163,6 +163,10 @@ type arc struct {
 	t0, t1 float64
 }
 
+// mostTurning is the angle by which an arc of a spline may turn. It then has one
+// nearest point, or several that are almost equally near.
+const mostTurning = 0.5
+
 func (b *body) buildEdges() {
 	var boxes []r3.Box
 	for _, e := range b.Edges {
@@ -173,12 +177,11 @@ func (b *body) buildEdges() {
 		if c, ok := e.Curve.(*shape.Ellipse); ok && c.IsCircle() && c.A < leastShare*b.size {
 			breaks = []float64{e.T0, e.T1}
 		}
-		// A spline with few spans may bend far within one.
-		parts := 1
-		if _, ok := e.Curve.(*shape.SplineCurve); ok {
-			parts = max(1, 8/len(breaks))
-		}
 		for i := 1; i < len(breaks); i++ {
+			parts := 1
+			if c, ok := e.Curve.(*shape.SplineCurve); ok {
+				parts += int(c.Turning(breaks[i-1], breaks[i]) / mostTurning)
+			}
 			step := (breaks[i] - breaks[i-1]) / float64(parts)
 			for j := range parts {
 				a := arc{e, breaks[i-1] + step*float64(j), breaks[i-1] + step*float64(j+1)}

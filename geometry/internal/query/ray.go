@@ -121,11 +121,11 @@ func (c *Cursor) trace(b *body, o, d r3.Vec, from, to float64, first *crossing) 
 	}
 	c.tested = [16]int32{}
 	// Nothing lies beyond the box's diagonal, and a finite range suits the root finders.
-	r := tracer{Cursor: c, o: o.AddScaled(start, d), d: d, from: -b.touch, to: to - start, start: start, first: first}
-	if r.to > b.size {
-		r.to = b.size
+	r := tracer{Cursor: c, o: o.AddScaled(start, d), d: d, from: from - start, to: to - start, start: start, first: first}
+	if span := b.size + 2*backOff*math.Abs(start); r.to > span {
+		r.to = span
 	}
-	if start == from {
+	if r.from < 0 {
 		r.from = 0
 	}
 	for {

@@ -166,6 +166,16 @@ func (c *SplineCurve) eachArc(t0, t1 float64, visit func([]Weighted)) {
 	}
 }
 
+// Turning returns an angle that the tangent turns no more than, from t0 to t1.
+func (c *SplineCurve) Turning(t0, t1 float64) (angle float64) {
+	c.eachArc(t0, t1, func(arc []Weighted) {
+		for i := 2; i < len(arc); i++ {
+			angle += arc[i-1].point().Sub(arc[i-2].point()).Angle(arc[i].point().Sub(arc[i-1].point()))
+		}
+	})
+	return angle
+}
+
 // Bytes estimates the memory that the curve holds.
 func (c *SplineCurve) Bytes() int { return 32*len(c.points) + 8*len(c.breaks) }
 

@@ -60,13 +60,21 @@ func (r *reader) assemble() {
 		}
 	}
 	total, done := 0, map[int]bool{}
+	var unused []string
 	for _, e := range roots {
 		// Counting every one finds a cycle even where it leaves no root.
 		a.count(e, 0)
 	}
 	for _, e := range roots {
 		family := a.family(e)
-		if owner := a.product[e.id]; done[e.id] || a.placed[owner.id] || slices.ContainsFunc(family, func(e entity) bool { return a.placed[e.id] && a.owns(owner, e) }) {
+		owner := a.product[e.id]
+		if done[e.id] || a.placed[owner.id] {
+			continue
+		}
+		if slices.ContainsFunc(family, func(e entity) bool { return a.placed[e.id] && a.owns(owner, e) }) {
+			if owner.text != nil && a.node(e).solid {
+				unused = append(unused, fmt.Sprintf("%q", a.node(e).name))
+			}
 			continue
 		}
 		for _, member := range family {
@@ -76,6 +84,8 @@ func (r *reader) assemble() {
 		total += a.count(e, 0)
 		a.place(a.node(e), r3.Identity(), 1, a.node(e).name)
 	}
+	a.model.Warn("%d product(s) are placed in another's shape but are not listed as its components; they count only where placed, "+
+		"though a reader that takes them for separate products would count them again (%s)", unused)
 	a.finish()
 }
 
@@ -205,6 +215,7 @@ func (a *assembler) placeUnlinked() {
 	for _, usage := range a.unlinked {
 		u := usage.as("PRODUCT_DEFINITION_RELATIONSHIP", 0)
 		parents, children := a.shapes[u.ref(3).id], a.shapes[u.ref(4).id]
+		a.placed[u.ref(4).id] = a.placed[u.ref(4).id] || len(parents) > 0
 		if len(parents) == 0 || len(children) == 0 {
 			continue
 		}
@@ -215,12 +226,9 @@ func (a *assembler) placeUnlinked() {
 			continue
 		}
 		parent.children = append(parent.children, link{child: children[0], place: r3.Identity(), scale: 1, order: -1})
-		a.placed[u.ref(4).id] = true
 		guessed = append(guessed, fmt.Sprintf("#%d", usage.id))
 	}
-	if len(guessed) > 0 {
-		a.model.Warnings = append(a.model.Warnings, fmt.Sprintf("%d component(s) have no placement, and were put at their parent's origin (%s)", len(guessed), brep.Some(guessed)))
-	}
+	a.model.Warn("%d component(s) have no placement, and were put at their parent's origin (%s)", guessed)
 }
 
 // count returns the placements under a representation, without making them.
@@ -286,15 +294,10 @@ func (a *assembler) finish() {
 			m.Instances = append(m.Instances, brep.Instance{Body: a.body(e, u, func(b *builder) { b.solid(e) }), Place: r3.Identity()})
 		}
 	}
-	warn := func(format string, items []string) {
-		if len(items) > 0 {
-			m.Warnings = append(m.Warnings, fmt.Sprintf(format, len(items), brep.Some(items)))
-		}
-	}
-	if warn("%d solid(s) have no faces to read and were left out; export them as B-rep (%s)", a.skipped); empty {
-		warn("%d body(ies) belong to no product, so their place and unit are guessed (%s)", strays)
+	if a.model.Warn("%d solid(s) have no faces to read and were left out; export them as B-rep (%s)", a.skipped); empty {
+		a.model.Warn("%d body(ies) belong to no product, so their place and unit are guessed (%s)", strays)
 	} else {
-		warn("%d body(ies) belong to no product and were left out (%s)", strays)
+		a.model.Warn("%d body(ies) belong to no product and were left out (%s)", strays)
 	}
 	if len(a.tagged[tagExternal]) > 0 {
 		var missing []string
@@ -303,7 +306,7 @@ func (a *assembler) finish() {
 				missing = append(missing, fmt.Sprintf("%q", n.name))
 			}
 		}
-		warn("%d product(s) are defined in other files, which are not read; export the assembly as one file (%s)", missing)
+		a.model.Warn("%d product(s) are defined in other files, which are not read; export the assembly as one file (%s)", missing)
 	}
 	if len(m.Instances) == 0 {
 		reasons := slices.Concat([]string{"it has no solid, shell or face; export the part with its solids, not only curves or a drawing"}, m.Warnings, a.damage[:min(3, len(a.damage))])

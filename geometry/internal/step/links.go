@@ -173,7 +173,7 @@ func (r *reader) transformation(e, first, second entity) (r3.Transform, float64)
 	}
 	from, to := a.ref(2), a.ref(3)
 	// Some exporters swap the two items. Each belongs to the representation that lists it.
-	if !r.lists(first, from) && r.lists(first, to) && !r.lists(second, to) || !r.lists(second, to) && r.lists(second, from) && !r.lists(first, from) {
+	if r.lists(first, to)+r.lists(second, from) > r.lists(first, from)+r.lists(second, to) {
 		from, to = to, from
 	}
 	return r.between(from, r.unitsOf(first), to, r.unitsOf(second))
@@ -192,14 +192,14 @@ func (r *reader) between(from entity, fromUnits *units, to entity, toUnits *unit
 	return end.Mul(back), 1
 }
 
-// lists reports whether a representation has an item.
-func (r *reader) lists(representation, item entity) bool {
+// lists returns 1 if a representation has an item, and otherwise 0.
+func (r *reader) lists(representation, item entity) int {
 	items := r.items[representation.id]
 	if items == nil {
-		items = map[int]bool{}
+		items = map[int]int{}
 		representation.as("REPRESENTATION", 0).list(1).each(func(v args) {
 			id, _ := digits(v.raw[min(1, len(v.raw)):])
-			items[id] = true
+			items[id] = 1
 		})
 		r.items[representation.id] = items
 	}

@@ -68,7 +68,7 @@ type reader struct {
 	units  map[int]*units
 	bodies map[bodyKey]*brep.Body
 	// items holds, for some representations, the numbers of their items.
-	items map[int]map[int]bool
+	items map[int]map[int]int
 	// Curves and surfaces are read last, in parallel.
 	edges []edgeJob
 	faces []faceJob
@@ -96,7 +96,7 @@ func Read(ctx context.Context, data []byte, limits Limits, progress func(share f
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{file: f, ctx: ctx, model: &brep.Model{}, units: map[int]*units{}, bodies: map[bodyKey]*brep.Body{}, items: map[int]map[int]bool{}}
+	r := &reader{file: f, ctx: ctx, model: &brep.Model{}, units: map[int]*units{}, bodies: map[bodyKey]*brep.Body{}, items: map[int]map[int]int{}}
 	r.room.Store(min(4*limits.Bytes, 200*int64(len(data))+256<<20))
 	model := r.model
 	if fault := attempt(r.assemble); ctx.Err() != nil {
@@ -159,7 +159,5 @@ func (r *reader) describe() {
 			}
 		})
 	}
-	if len(r.damage) > 0 {
-		m.Warnings = append(m.Warnings, fmt.Sprintf("%d damaged record(s) were skipped, so something may be missing or misplaced (%s)", len(r.damage), brep.Some(r.damage)))
-	}
+	m.Warn("%d damaged record(s) were skipped, so something may be missing or misplaced (%s)", r.damage)
 }

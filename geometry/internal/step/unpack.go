@@ -62,7 +62,7 @@ func gunzip(ctx context.Context, data []byte, limit int64) ([]byte, error) {
 	out := make([]byte, 0, hint+1)
 	for {
 		z.Multistream(false)
-		if out, err = readAll(ctx, z, out, limit); err != nil {
+		if out, err = ReadAll(ctx, z, out, limit); err != nil {
 			return nil, err
 		}
 		if z.Reset(source) != nil {
@@ -99,7 +99,7 @@ func unzip(ctx context.Context, data []byte, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer member.Close()
-	return readAll(ctx, member, make([]byte, 0, min(found[0].UncompressedSize64, 20*uint64(len(data)))+1), limit)
+	return ReadAll(ctx, member, make([]byte, 0, min(found[0].UncompressedSize64, 20*uint64(len(data)))+1), limit)
 }
 
 func holdsStep(member *zip.File) bool {
@@ -117,8 +117,8 @@ func holdsStep(member *zip.File) bool {
 	return bytes.Contains(head[:n], []byte(signature+";"))
 }
 
-// readAll appends what r gives, a megabyte at a time so that a cancel is noticed.
-func readAll(ctx context.Context, r io.Reader, out []byte, limit int64) ([]byte, error) {
+// ReadAll appends what r gives, a megabyte at a time so that a cancel is noticed.
+func ReadAll(ctx context.Context, r io.Reader, out []byte, limit int64) ([]byte, error) {
 	for ctx.Err() == nil {
 		if len(out) == cap(out) {
 			out = append(make([]byte, 0, min(2*int64(len(out))+4096, limit+1)), out...)

@@ -1,0 +1,46 @@
+package query
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// OverlapShare estimates what share of the solids' summed volume is counted more
+// than once, from a fixed set of parallel lines. It is good to about a tenth of
+// its value, and may miss an overlap of less than a thousandth.
+func (s *Scene) OverlapShare() float64 {
+	solids := 0
+	for i := range s.instances {
+		if s.instances[i].body.encloses {
+			solids++
+		}
+	}
+	if solids < 2 {
+		return 0
+	}
+	const side = 48
+	c := s.Cursor()
+	defer c.Release()
+	frame := r3.Frame(s.tree.centre, probes[0], r3.Vec{})
+	back := frame.Inverse()
+	view := back.Box(s.tree.box)
+	size, jitter := view.Size(), rand.New(rand.NewPCG(1, 1))
+	total, again := 0.0, 0.0
+	for i := range side * side {
+		o := view.Min.Add(r3.V(size.X*(float64(i/side)+jitter.Float64())/side, size.Y*(float64(i%side)+jitter.Float64())/side, 0))
+		depth, last := 0.0, 0.0
+		for _, hit := range c.All(frame.Point(o), frame.Z) {
+			if in, _ := s.Model.Face(hit.Face); in.Body.Encloses() {
+				length := hit.Distance - last
+				total, again = total+depth*length, again+max(depth-1, 0)*length
+				depth, last = depth-math.Copysign(1, hit.Normal.Dot(frame.Z)), hit.Distance
+			}
+		}
+	}
+	if total <= 0 {
+		return 0
+	}
+	return again / total
+}

@@ -1,0 +1,193 @@
+package geometry
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
+	"github.com/agentsurface/agentsurface/geometry/internal/query"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Ray starts at Origin and runs along Direction, which may have any length but zero.
+type Ray struct{ Origin, Direction r3.Vec }
+
+// Hit is a place where a ray crosses a face.
+type Hit struct {
+	// Distance is in millimetres from the ray's origin. Like Face, it is -1 for a miss.
+	Distance float64
+	Face     int
+	// Normal is the face's outward unit normal there.
+	Normal r3.Vec
+}
+
+// Near is the point of one face that is nearest to a given point.
+type Near struct {
+	Distance float64
+	Face     int
+	// Normal is the face's outward unit normal at Point.
+	Point, Normal r3.Vec
+}
+
+// Side says where a point is, relative to the part's solids.
+type Side string
+
+// On means within about a ten-billionth of the part's size from a face.
+const (
+	Outside Side = "outside"
+	Inside  Side = "inside"
+	On      Side = "on"
+)
+
+var sides = [...]Side{query.Outside: Outside, query.Inside: Inside, query.On: On}
+
+// farthest bounds a query's coordinates, in millimetres. From there a float64
+// still resolves a micrometre.
+const farthest = 1e12
+
+func usable(p r3.Vec) bool { return p.Norm2() <= farthest*farthest }
+
+func pointError(name string, p r3.Vec) error {
+	return &ArgumentError{name, fmt.Sprintf("the %s %v is not three finite numbers within %g mm of the origin", name, p.Array(), farthest)}
+}
+
+// unit returns the ray's direction at length 1, and whether the ray can be cast.
+func (r *Ray) unit() (r3.Vec, bool) {
+	d := r.Direction
+	n := d.Norm2()
+	if !(n > 1e-200 && n < 1e200) {
+		largest := max(math.Abs(d.X), math.Abs(d.Y), math.Abs(d.Z))
+		d = r3.V(d.X/largest, d.Y/largest, d.Z/largest)
+		n = d.Norm2()
+	}
+	return d.Scale(1 / math.Sqrt(n)), n > 0 && usable(r.Origin)
+}
+
+func (r *Ray) fault() error {
+	if !usable(r.Origin) {
+		return pointError("point", r.Origin)
+	}
+	return &ArgumentError{"direction", fmt.Sprintf("the direction %v points nowhere; give three finite numbers that are not all 0, such as [0, 0, -1]", r.Direction.Array())}
+}
+
+// Hits appends to dst every hit of a ray, entries and exits alike, nearest first.
+// A ray through an edge or a vertex of a solid crosses once; where two solids
+// touch it hits both. It allocates only if dst must grow.
+func (p *Part) Hits(dst []Hit, ray Ray) ([]Hit, error) {
+	d, ok := ray.unit()
+	if !ok {
+		return dst, ray.fault()
+	}
+	c := p.scene.Cursor()
+	for _, hit := range c.All(ray.Origin, d) {
+		dst = append(dst, Hit(hit))
+	}
+	c.Release()
+	return dst, nil
+}
+
+// FirstHit returns the nearest hit of a ray, or a miss. It allocates nothing.
+func (p *Part) FirstHit(ray Ray) (Hit, error) {
+	d, ok := ray.unit()
+	if !ok {
+		return miss, ray.fault()
+	}
+	c := p.scene.Cursor()
+	hit := firstHit(c, ray.Origin, d, math.Inf(1))
+	c.Release()
+	return hit, nil
+}
+
+var miss = Hit{Distance: -1, Face: -1}
+
+func firstHit(c *query.Cursor, o, d r3.Vec, limit float64) Hit {
+	if hit, ok := c.First(o, d, limit); ok {
+		return Hit(hit)
+	}
+	return miss
+}
+
+// Cast finds the first hit of n rays, on every core. It calls ray for each index
+// and then found with the result, from several goroutines at once. A hit beyond
+// maxDistance, which may be infinite, is a miss. Nothing is allocated for a ray.
+func (p *Part) Cast(ctx context.Context, n int, maxDistance float64, ray func(i int) Ray, found func(i int, hit Hit)) error {
+	if !(maxDistance >= 0) {
+		return &ArgumentError{"max_distance", fmt.Sprintf("the greatest distance is %v; give one that is not negative", maxDistance)}
+	}
+	// A grain of rays takes about a hundred microseconds, which repays waking a core.
+	bad, err := p.batch(ctx, n, 512, func(c *query.Cursor, i int) bool {
+		r := ray(i)
+		d, ok := r.unit()
+		if ok {
+			found(i, firstHit(c, r.Origin, d, maxDistance))
+		}
+		return ok
+	})
+	if bad >= 0 {
+		r := ray(bad)
+		return &ArgumentError{"rays", fmt.Sprintf("ray %d: %v", bad, r.fault())}
+	}
+	return err
+}
+
+// Nearest appends to dst the count faces nearest to a point, nearest first, and
+// says which side the point is on. It allocates only if dst must grow.
+func (p *Part) Nearest(dst []Near, point r3.Vec, count int) ([]Near, Side, error) {
+	if !usable(point) {
+		return dst, Outside, pointError("point", point)
+	}
+	c := p.scene.Cursor()
+	nearest, side := c.Nearest(point, max(count, 1)), Outside
+	for _, near := range nearest[:min(max(count, 0), len(nearest))] {
+		dst = append(dst, Near(near))
+	}
+	if len(nearest) > 0 {
+		side = sides[c.Side(point, nearest[0].Distance)]
+	}
+	c.Release()
+	return dst, side, nil
+}
+
+// Closest is like [Part.Cast], for the nearest face to each of n points.
+func (p *Part) Closest(ctx context.Context, n int, point func(i int) r3.Vec, found func(i int, near Near, side Side)) error {
+	bad, err := p.batch(ctx, n, 64, func(c *query.Cursor, i int) bool {
+		q := point(i)
+		if !usable(q) {
+			return false
+		}
+		near := Near{Distance: math.Inf(1), Face: -1}
+		if nearest := c.Nearest(q, 1); len(nearest) > 0 {
+			near = Near(nearest[0])
+		}
+		found(i, near, sides[c.Side(q, near.Distance)])
+		return true
+	})
+	if bad >= 0 {
+		return &ArgumentError{"points", fmt.Sprintf("point %d: %v", bad, pointError("point", point(bad)))}
+	}
+	return err
+}
+
+// batch runs n queries on every core. It returns the index of the first that was refused, or -1.
+func (p *Part) batch(ctx context.Context, n, grain int, one func(c *query.Cursor, i int) bool) (bad int, err error) {
+	var first atomic.Int64
+	first.Store(math.MaxInt64)
+	err = par.Ranges(ctx, n, grain, func(from, to int) {
+		c := p.scene.Cursor()
+		defer c.Release()
+		for i := from; i < to; i++ {
+			if !one(c, i) {
+				for seen := first.Load(); int64(i) < seen && !first.CompareAndSwap(seen, int64(i)); {
+					seen = first.Load()
+				}
+				return
+			}
+		}
+	})
+	if i := first.Load(); i < int64(n) {
+		return int(i), err
+	}
+	return -1, err
+}
