@@ -103,11 +103,14 @@ func stockSamples(instances []Instance) (points, axes []r3.Vec) {
 		weight float64
 	}
 	var found []weighted
-	outlines := map[*Body][]r3.Vec{}
+	outlines, all := map[*Body][]r3.Vec{}, r3.EmptyBox()
+	for i := range instances {
+		all = all.Union(instances[i].Place.Box(instances[i].Body.Box))
+	}
 	for i := range instances {
 		in := &instances[i]
 		if outlines[in.Body] == nil {
-			outlines[in.Body] = outermost(in.Body.samples())
+			outlines[in.Body] = outermost(in.Body.samples(all.Diagonal()))
 		}
 		for _, p := range outlines[in.Body] {
 			points = append(points, in.Place.Point(p))
@@ -135,15 +138,16 @@ func stockSamples(instances []Instance) (points, axes []r3.Vec) {
 	return outermost(points), axes
 }
 
-// samples returns points along the body's edges and across its curved faces.
-func (b *Body) samples() (points []r3.Vec) {
+// samples returns points along the body's edges and across its curved faces, the
+// more of them the nearer each is to the given size.
+func (b *Body) samples(size float64) (points []r3.Vec) {
 	for _, e := range b.Edges {
 		if e.Curve == nil {
 			continue
 		}
 		n := 1
 		if _, straight := e.Curve.(*shape.Line); !straight {
-			n = 4 + int(60*min(1, e.Box.Diagonal()/b.Box.Diagonal()))
+			n = 4 + int(60*min(1, e.Box.Diagonal()/size))
 		}
 		for i := range n + 1 {
 			points = append(points, shape.PointAt(e.Curve, e.T0+(e.T1-e.T0)*float64(i)/float64(n)))
@@ -158,7 +162,7 @@ func (b *Body) samples() (points []r3.Vec) {
 			if f.Trim == nil {
 				continue
 			}
-			n, r := 2+int(22*min(1, f.Box.Diagonal()/b.Box.Diagonal())), f.Trim.Rect
+			n, r := 2+int(22*min(1, f.Box.Diagonal()/size)), f.Trim.Rect
 			for i := range (n + 1) * (n + 1) {
 				uv := shape.UV{r.Lo.Lerp(r.Hi, float64(i/(n+1))/float64(n))[0], r.Lo.Lerp(r.Hi, float64(i%(n+1))/float64(n))[1]}
 				if f.Trim.Locate(uv) != Outside {
