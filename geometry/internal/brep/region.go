@@ -18,7 +18,7 @@ import (
 // right if onRight is set. flipped says which loops had to be turned round.
 func newTrim(chains []chain, ranges [2]shape.Range, onRight bool) (t *Trim, flipped map[int]bool, err error) {
 	t, flipped = &Trim{}, map[int]bool{}
-	domain, open := layOut(chains, ranges)
+	domain, open := layOut(chains, ranges, onRight)
 	if len(chains) == 0 {
 		for k, r := range ranges {
 			if math.IsInf(r.Hi-r.Lo, 0) {
@@ -127,7 +127,7 @@ func weld(c chain) {
 
 // layOut returns the rectangle on which the chains are drawn, and a place on each
 // of its sides that is known to be outside the face.
-func layOut(chains []chain, ranges [2]shape.Range) (domain shape.Rect, open []float64) {
+func layOut(chains []chain, ranges [2]shape.Range, onRight bool) (domain shape.Rect, open []float64) {
 	used := shape.EmptyRect()
 	for _, c := range chains {
 		for i := range c.run {
@@ -136,7 +136,7 @@ func layOut(chains []chain, ranges [2]shape.Range) (domain shape.Rect, open []fl
 	}
 	for k, r := range ranges {
 		if r.Closed {
-			domain.Lo[k] = quietest(chains, k, r)
+			domain.Lo[k] = quietest(chains, k, r, onRight)
 			domain.Hi[k] = domain.Lo[k] + r.Period()
 			continue
 		}
@@ -153,45 +153,56 @@ func layOut(chains []chain, ranges [2]shape.Range) (domain shape.Rect, open []fl
 	return domain, open
 }
 
-// quietest returns where to cut a closed parameter: in the widest stretch that no
-// segment crosses or, failing that, as far as can be from any segment's end.
-func quietest(chains []chain, k int, r shape.Range) float64 {
+// quietest returns where to cut a closed parameter: in a stretch that no segment
+// crosses, outside the face if it can, or else as far as can be from any segment's end.
+func quietest(chains []chain, k int, r shape.Range, onRight bool) float64 {
+	type span struct {
+		lo, hi float64
+		// faceBefore says that the face is on the segment's low side.
+		faceBefore bool
+	}
 	period := r.Period()
-	var spans [][2]float64
+	var spans []span
 	for _, c := range chains {
 		for i := range c.run {
-			lo, hi := min(c.run[i].A[k], c.run[i].B[k]), max(c.run[i].A[k], c.run[i].B[k])
+			g := &c.run[i]
+			lo, hi := min(g.A[k], g.B[k]), max(g.A[k], g.B[k])
 			at := r.Near(lo, r.Lo+period/2)
-			spans = append(spans, [2]float64{at, at + hi - lo})
+			spans = append(spans, span{at, at + hi - lo, (g.B[1-k] > g.A[1-k]) == (k == 0) != onRight})
 		}
+	}
+	best := func(least float64) (at float64, found bool) {
+		slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.lo, b.lo) })
+		last := slices.MaxFunc(spans, func(a, b span) int { return cmp.Compare(a.hi, b.hi) })
+		last.hi -= period
+		most := 0.0
+		for _, s := range spans {
+			if score := s.lo - last.hi; score > least {
+				if last.faceBefore {
+					score += period
+				}
+				if score > most {
+					at, most = (s.lo+last.hi)/2, score
+				}
+			}
+			if s.hi > last.hi {
+				last = s
+			}
+		}
+		return at, most > 0
 	}
 	if len(spans) == 0 {
 		return r.Lo
 	}
-	widest := func() (at, width float64) {
-		slices.SortFunc(spans, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
-		reach := math.Inf(-1)
-		for _, s := range spans {
-			reach = max(reach, s[1]-period)
-		}
-		for _, s := range spans {
-			if s[0]-reach > width {
-				at, width = (s[0]+reach)/2, s[0]-reach
-			}
-			reach = max(reach, s[1])
-		}
-		return at, width
-	}
-	if at, width := widest(); width > 1e-3*period {
+	if at, found := best(1e-3 * period); found {
 		return at
 	}
 	for i := range len(spans) {
-		s := spans[i]
-		end := r.Near(s[1], r.Lo+period/2)
-		spans[i][1] = s[0]
-		spans = append(spans, [2]float64{end, end})
+		end := r.Near(spans[i].hi, r.Lo+period/2)
+		spans[i] = span{lo: spans[i].lo, hi: spans[i].lo}
+		spans = append(spans, span{lo: end, hi: end})
 	}
-	at, _ := widest()
+	at, _ := best(0)
 	return at
 }
 

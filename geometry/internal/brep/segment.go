@@ -55,7 +55,7 @@ func (g *Segment) where(k int, x float64) float64 {
 	if s >= 1 || g.bow == nil {
 		return min(s, 1)
 	}
-	lo, hi, rising := 0.0, 1.0, g.B[k] > g.A[k]
+	lo, hi, stride, rising := 0.0, 1.0, 1.0, g.B[k] > g.A[k]
 	for range 50 {
 		y, dy := g.along(k, s)
 		if (y < x) == rising {
@@ -64,12 +64,12 @@ func (g *Segment) where(k int, x float64) float64 {
 			hi = s
 		}
 		next := s - (y-x)/dy
-		if !(next >= lo && next <= hi) {
-			next = (lo + hi) / 2
-		} else if math.Abs(next-s) < 1e-7 {
+		if step := math.Abs(next - s); step < 1e-7 {
 			return next
+		} else if !(next >= lo && next <= hi && step < 0.7*stride) {
+			next = (lo + hi) / 2
 		}
-		s = next
+		s, stride = next, math.Abs(next-s)
 	}
 	return s
 }

@@ -52,10 +52,10 @@ func (c *Cursor) firstIn(in *instance, o, d r3.Vec, limit float64, hit *Hit) boo
 		o, d = in.place.LocalPoint(o), in.place.LocalDir(d)
 	}
 	b := in.body
-	var x crossing
-	if !c.trace(b, o, d, -b.touch, limit, &x) {
+	if !c.trace(b, o, d, -b.touch, limit, false) {
 		return false
 	}
+	x := &c.first
 	// A crossing in a band may not be one, and leaving before entering shows a leak.
 	if x.where != brep.Inside || b.encloses && x.normal.Dot(d) > 0 && !b.tree.box.Contains(o) {
 		all := c.crossBody(b, o, d)
@@ -63,9 +63,9 @@ func (c *Cursor) firstIn(in *instance, o, d r3.Vec, limit float64, hit *Hit) boo
 		if i < 0 || all[i].t > limit {
 			return false
 		}
-		x = all[i]
+		x = &all[i]
 	}
-	in.fill(hit, &x)
+	in.fill(hit, x)
 	return true
 }
 
@@ -104,24 +104,23 @@ func (c *Cursor) All(o, d r3.Vec) []Hit {
 type tracer struct {
 	*Cursor
 	// o has been moved along the ray by start. from and to count from there.
-	o, d     r3.Vec
-	from, to float64
-	start    float64
-	// first takes the nearest crossing so far. If it is nil, all go to Cursor.crossings.
-	first *crossing
-	found bool
+	o, d       r3.Vec
+	from, to   float64
+	start      float64
+	all, found bool
 }
 
 // trace finds the crossings from one distance to another, bands included, and
-// reports whether there was any.
-func (c *Cursor) trace(b *body, o, d r3.Vec, from, to float64, first *crossing) bool {
+// reports whether there was any. It appends all to c.crossings, or else leaves the
+// nearest in c.first.
+func (c *Cursor) trace(b *body, o, d r3.Vec, from, to float64, all bool) bool {
 	start, ok := c.inner.alongRay(&b.tree, o, d, from, to)
 	if !ok {
 		return false
 	}
 	c.tested = [16]int32{}
 	// Nothing lies beyond the box's diagonal, and a finite range suits the root finders.
-	r := tracer{Cursor: c, o: o.AddScaled(start, d), d: d, from: from - start, to: to - start, start: start, first: first}
+	r := tracer{Cursor: c, o: o.AddScaled(start, d), d: d, from: from - start, to: to - start, start: start, all: all}
 	if span := b.size + 2*backOff*math.Abs(start); r.to > span {
 		r.to = span
 	}
@@ -157,7 +156,7 @@ func (c *Cursor) trace(b *body, o, d r3.Vec, from, to float64, first *crossing) 
 
 func (r *tracer) add(t float64, normal r3.Vec, face int32, where brep.Location) {
 	r.found = true
-	if r.first == nil {
+	if r.all {
 		r.crossings = append(r.crossings, crossing{r.start + t, normal, face, where})
 		return
 	}

@@ -95,6 +95,7 @@ type Cursor struct {
 	tested    [16]int32
 	roots     [4]float64
 	scratch   shape.Scratch
+	first     crossing
 	crossings []crossing
 	settled   []crossing
 	hits      []Hit

@@ -22,12 +22,12 @@ func (c *Cursor) crossBody(b *body, o, d r3.Vec) []crossing {
 	if c.settleLine(b, o, d) {
 		return c.settled
 	}
-	// The line slipped through a gap at too flat an angle to meet a band. A line
-	// beside it, by about that gap, is as right as the file allows.
+	// The line touches a face, or slipped through a gap at too flat an angle to meet
+	// a band. A line beside it, by at most that gap, is as right as the file allows.
 	x := d.Perp()
-	for try := range 6 {
+	for try := range 8 {
 		sin, cos := math.Sincos(2.4 * float64(try))
-		step := b.touch * 100 * math.Pow(max(2*b.Gap/(100*b.touch), 1), float64(try/2+1)/3)
+		step := b.touch * 100 * math.Pow(max(2*b.Gap/(100*b.touch), 1), float64(try/2)/3)
 		if c.settleLine(b, o.AddScaled(step*cos, x).AddScaled(step*sin, d.Cross(x)), d) {
 			return c.settled
 		}
@@ -40,12 +40,15 @@ func (c *Cursor) crossBody(b *body, o, d r3.Vec) []crossing {
 // settleLine fills c.settled, and reports whether the result is consistent.
 func (c *Cursor) settleLine(b *body, o, d r3.Vec) bool {
 	c.crossings, c.settled = c.crossings[:0], c.settled[:0]
-	c.trace(b, o, d, math.Inf(-1), math.Inf(1), nil)
+	c.trace(b, o, d, math.Inf(-1), math.Inf(1), true)
 	slices.SortFunc(c.crossings, func(a, b crossing) int { return cmp.Or(cmp.Compare(a.t, b.t), cmp.Compare(a.face, b.face)) })
 	// Several cells of one face may each report the same crossing.
 	c.crossings = slices.CompactFunc(c.crossings, func(x, y crossing) bool {
 		return x.face == y.face && x.where == y.where && math.Abs(x.t-y.t) < 1e-7*b.size && enters(x, d) == enters(y, d)
 	})
+	if b.encloses && slices.ContainsFunc(c.crossings, func(x crossing) bool { return math.Abs(x.normal.Dot(d)) < grazing }) {
+		return false
+	}
 	inside := false
 	for rest := c.crossings; len(rest) > 0; {
 		n := 1
@@ -170,11 +173,10 @@ var probes = [...]r3.Vec{
 func (c *Cursor) sideOf(b *body, p r3.Vec) Side {
 	votes := 0
 	for _, d := range probes {
-		var x crossing
-		if !c.trace(b, p, d, -b.touch, math.Inf(1), &x) {
+		if !c.trace(b, p, d, -b.touch, math.Inf(1), false) {
 			return Outside
 		}
-		side := Inside
+		x, side := c.first, Inside
 		if x.t <= b.touch && (x.where == brep.Inside || b.Gap < b.touch) {
 			return On
 		} else if enters(x, d) {

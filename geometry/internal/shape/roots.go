@@ -147,10 +147,11 @@ func isolate(c, b *[5]float64, lo, hi float64, out *[4]float64, n int) int {
 	return isolate(c, &right, (lo+hi)/2, hi, out, n)
 }
 
-// polish finds the one root between lo and hi by Newton's method, kept in its bracket.
+// polish finds the one root between lo and hi by Newton's method, halving
+// the bracket instead wherever a step leaves it or fails to shrink.
 func polish(c *[5]float64, lo, hi, atLo, atHi float64) float64 {
-	x := lo + (hi-lo)*atLo/(atLo-atHi)
-	for range 60 {
+	x, stride := lo+(hi-lo)*atLo/(atLo-atHi), hi-lo
+	for range 80 {
 		f := (((c[4]*x+c[3])*x+c[2])*x+c[1])*x + c[0]
 		if (f < 0) == (atLo < 0) {
 			lo = x
@@ -158,12 +159,12 @@ func polish(c *[5]float64, lo, hi, atLo, atHi float64) float64 {
 			hi = x
 		}
 		next := x - f/(((4*c[4]*x+3*c[3])*x+2*c[2])*x+c[1])
-		if !(next >= lo && next <= hi) {
-			next = (lo + hi) / 2
-		} else if math.Abs(next-x) < 1e-9 {
+		if step := math.Abs(next - x); step < 1e-9 {
 			return next
+		} else if !(next >= lo && next <= hi && step < 0.7*stride) {
+			next = (lo + hi) / 2
 		}
-		x = next
+		x, stride = next, math.Abs(next-x)
 	}
 	return x
 }
