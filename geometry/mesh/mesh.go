@@ -1,0 +1,81 @@
+// Package mesh holds a part as triangles, and writes them as STL and OBJ.
+// [github.com/agentsurface/agentsurface/geometry.Part.Mesh] makes one.
+package mesh
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Mesh is a part's surface as triangles, in millimetres and the file's coordinates.
+// Faces that meet share the vertices along their edge. Two bodies share none.
+type Mesh struct {
+	Vertices []r3.Vec
+	// Triangles index Vertices, and run anticlockwise as seen from outside.
+	Triangles [][3]int32
+	// Faces has, for each triangle, the number of the face that it stands for. It never falls.
+	Faces []int32
+	// Deviation is the farthest that a triangle was measured to be from its surface.
+	Deviation float64
+	// Closed says that each side of a triangle has a partner that runs the other way.
+	Closed bool
+	// Unmeshed lists the faces that have no triangles, in rising order.
+	Unmeshed []int
+	// Warnings say where the mesh falls short of what was asked.
+	Warnings []string
+}
+
+// Corners returns the corners of triangle i.
+func (m *Mesh) Corners(i int) [3]r3.Vec {
+	t := m.Triangles[i]
+	return [3]r3.Vec{m.Vertices[t[0]], m.Vertices[t[1]], m.Vertices[t[2]]}
+}
+
+// Volume returns the volume that the triangles enclose. It means nothing unless the mesh is closed.
+func (m *Mesh) Volume() (sum float64) {
+	for i := range m.Triangles {
+		c, origin := m.Corners(i), m.Vertices[0]
+		sum += c[0].Sub(origin).Dot(c[1].Sub(c[0]).Cross(c[2].Sub(c[0])))
+	}
+	return sum / 6
+}
+
+// WriteSTL writes the mesh as binary STL, in millimetres.
+func (m *Mesh) WriteSTL(w io.Writer) error {
+	out := bufio.NewWriter(w) // keeps its first error for Flush
+	record := binary.LittleEndian.AppendUint32(fmt.Appendf(nil, "%-80s", "Agent Surface mesh, millimetres"), uint32(len(m.Triangles)))
+	_, _ = out.Write(record)
+	for i := range m.Triangles {
+		c := m.Corners(i)
+		record = record[:0]
+		for _, v := range [4]r3.Vec{c[1].Sub(c[0]).Cross(c[2].Sub(c[0])).Unit(), c[0], c[1], c[2]} {
+			for _, x := range v.Array() {
+				record = binary.LittleEndian.AppendUint32(record, math.Float32bits(float32(x)))
+			}
+		}
+		record = append(record, 0, 0)
+		_, _ = out.Write(record)
+	}
+	return out.Flush()
+}
+
+// WriteOBJ writes the mesh as Wavefront OBJ, in millimetres, with the group face_N for face N.
+func (m *Mesh) WriteOBJ(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	fmt.Fprintln(out, "# Agent Surface mesh, millimetres")
+	for _, v := range m.Vertices {
+		fmt.Fprintf(out, "v %.12g %.12g %.12g\n", v.X, v.Y, v.Z)
+	}
+	for i, t := range m.Triangles {
+		if i < len(m.Faces) && (i == 0 || m.Faces[i] != m.Faces[i-1]) {
+			fmt.Fprintf(out, "g face_%d\n", m.Faces[i])
+		}
+		fmt.Fprintf(out, "f %d %d %d\n", t[0]+1, t[1]+1, t[2]+1)
+	}
+	return out.Flush()
+}
