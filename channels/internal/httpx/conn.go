@@ -1,0 +1,153 @@
+// Package httpx is what the transports on HTTP share: a connection with stall limits, request bodies within the
+// message limit, exchanges that notice a vanished client, and streams of server-sent events.
+package httpx
+
+import (
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/agentsurface/agentsurface/actors"
+	"github.com/agentsurface/agentsurface/channels/internal/stream"
+)
+
+// longAgo, as a deadline, interrupts a read.
+var longAgo = time.Unix(1, 0)
+
+// A Conn is a socket that gives up on a peer which stalls in the middle of a message, but lets an idle one be.
+// It sets deadlines only when a message needs a second read, so the usual request pays for none.
+type Conn struct {
+	net.Conn
+	rt       *actors.Runtime
+	closed   func()
+	once     sync.Once
+	finished atomic.Bool
+	// Unread says that the peer may still be sending, so that Close must linger.
+	Unread atomic.Bool
+
+	// These belong to the one reader.
+	midMessage bool
+	hijacked   bool
+	deadline   bool
+	early      []byte // read ahead of the reader
+
+	writeMu   sync.Mutex
+	writeFrom time.Time
+}
+
+// NewConn wraps a socket. It calls closed once it is.
+func NewConn(rt *actors.Runtime, socket net.Conn, closed func()) *Conn {
+	return &Conn{Conn: socket, rt: rt, closed: closed}
+}
+
+// MidMessage says whether the next read continues a message. Until a Conn is hijacked, any data starts one.
+func (c *Conn) MidMessage(mid bool) { c.midMessage = mid }
+
+func (c *Conn) Read(p []byte) (int, error) {
+	if len(c.early) > 0 {
+		n := copy(p, c.early)
+		c.early, c.midMessage = c.early[n:], c.midMessage || !c.hijacked
+		return n, nil
+	}
+	if c.midMessage {
+		_ = c.Conn.SetReadDeadline(time.Now().Add(c.rt.Limits().ReadStall)) // the read reports a closed socket
+	} else if c.deadline {
+		_ = c.Conn.SetReadDeadline(time.Time{})
+	}
+	if c.deadline = c.midMessage; c.finished.Load() {
+		return 0, io.EOF
+	}
+	n, err := c.Conn.Read(p)
+	if err != nil && c.finished.Load() {
+		err = io.EOF
+	}
+	c.midMessage = c.midMessage || n > 0 && !c.hijacked
+	return n, err
+}
+
+func (c *Conn) Write(p []byte) (int, error) {
+	const stallBytes, small = 4 << 20, 64 << 10
+	c.writeMu.Lock()
+	defer c.writeMu.Unlock()
+	if stall := c.rt.Limits().WriteStall; len(p) > small || time.Since(c.writeFrom) > stall/8 {
+		c.writeFrom = time.Now()
+		_ = c.Conn.SetWriteDeadline(c.writeFrom.Add(stall * time.Duration(1+len(p)/stallBytes)))
+	}
+	return c.Conn.Write(p)
+}
+
+// SetDeadline is ignored, because the Conn keeps its own.
+func (c *Conn) SetDeadline(time.Time) error { return nil }
+
+// SetWriteDeadline is ignored, because the Conn keeps its own.
+func (c *Conn) SetWriteDeadline(time.Time) error { return nil }
+
+// Finish ends the input, so that the connection closes once its reply is written.
+func (c *Conn) Finish() {
+	c.finished.Store(true)
+	_ = c.Conn.SetReadDeadline(longAgo)
+}
+
+// Close closes the socket.
+func (c *Conn) Close() error {
+	if c.Unread.Swap(false) {
+		_ = c.Conn.SetReadDeadline(time.Time{})
+		stream.Linger(c.Conn)
+	}
+	err := c.Conn.Close()
+	c.once.Do(c.closed)
+	return err
+}
+
+// watchAfter spares calls that are soon over the cost of a second goroutine.
+const watchAfter = 20 * time.Millisecond
+
+// Watch returns a channel that closes if the peer leaves. Call stop before the next Read.
+func (c *Conn) Watch() (gone <-chan struct{}, stop func()) {
+	left, done := make(chan struct{}), make(chan struct{})
+	_ = c.Conn.SetReadDeadline(time.Time{})
+	timer := time.AfterFunc(watchAfter, func() {
+		defer close(done)
+		var next [1]byte // of a pipelined request
+		n, err := c.Conn.Read(next[:])
+		if c.early = append(c.early, next[:n]...); err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			close(left)
+		}
+	})
+	return left, func() {
+		if !timer.Stop() {
+			_ = c.Conn.SetReadDeadline(longAgo)
+			<-done
+			c.deadline = true
+		}
+	}
+}
+
+// Hijack takes the connection from the server once the handler returns, and gives it to serve. Nothing has been
+// written to it. A panic in serve ends that connection alone.
+func Hijack(rt *actors.Runtime, ctx *fasthttp.RequestCtx, serve func(*Conn)) {
+	c, ours := ctx.Conn().(*Conn)
+	if !ours { // the routes are mounted in the application's server
+		c = NewConn(rt, ctx.Conn(), func() {})
+	}
+	ctx.HijackSetNoResponse(true)
+	ctx.Request.Header.ResetConnectionClose()
+	ctx.Hijack(func(buffered net.Conn) {
+		defer c.Close()
+		// The server's read buffer goes back to its pool when this returns, so it is emptied now and never used again.
+		c.hijacked, c.midMessage, c.deadline = true, false, false
+		_ = c.Conn.SetReadDeadline(longAgo)
+		early, _ := io.ReadAll(buffered)
+		_ = c.Conn.SetReadDeadline(time.Time{})
+		if len(early) > 0 {
+			c.early = early
+		}
+		rt.Contain("connection", func() { serve(c) })
+	})
+}

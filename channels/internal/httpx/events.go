@@ -1,0 +1,189 @@
+package httpx
+
+// Server-sent events, on a hijacked connection: the server's own streaming would hold back the headers, notice a
+// departure late, and hang a shutdown.
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/agentsurface/agentsurface/actors"
+	"github.com/agentsurface/agentsurface/agent"
+)
+
+// pingEvery keeps proxies and clients from taking a quiet stream for a dead one.
+const pingEvery = 15 * time.Second
+
+// WantsEvents reports whether the client accepts an event stream.
+func WantsEvents(ctx *fasthttp.RequestCtx) bool {
+	return bytes.Contains(ctx.Request.Header.Peek("Accept"), []byte("text/event-stream"))
+}
+
+// AppendEvent starts an event, up to its data. End it with two line feeds.
+func AppendEvent(dst []byte, name string) []byte {
+	dst = append(dst, "event: "...)
+	for i := range len(name) {
+		if name[i] >= ' ' { // a line break would start another field
+			dst = append(dst, name[i])
+		}
+	}
+	return append(dst, "\ndata: "...)
+}
+
+// A Stream is an open response of events. It is an agent.Channel for one that lasts, and an actors.Caller for one
+// that ends with its reply.
+type Stream struct {
+	// Encoder writes whole events.
+	Encoder agent.Encoder
+	// First holds the frames that the request stands for.
+	First []agent.Frame
+	// Properties are the channel's traits.
+	Properties agent.Traits
+	// Last, once set, ends the stream after the next write.
+	Last atomic.Bool
+	// BeforeWrite, if set, is called before each write.
+	BeforeWrite func()
+	// Until, if set, ends a lasting stream when it is closed.
+	Until <-chan struct{}
+
+	conn *Conn
+	head []byte // goes out with the first write, when the subscription is in force
+	stop func()
+}
+
+// connected is the comment that opens every stream.
+const connected = ": connected\n\n"
+
+// keepAlive tags the frame of a comment.
+type keepAlive struct{}
+
+// Open answers the request with the stream, and calls serve with it.
+func (s *Stream) Open(rt *actors.Runtime, ctx *fasthttp.RequestCtx, serve func()) {
+	s.head = []byte("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-cache\r\n" +
+		"X-Accel-Buffering: no\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n")
+	for _, name := range []string{"Access-Control-Allow-Origin", "Mcp-Session-Id"} {
+		if text := ctx.Response.Header.Peek(name); len(text) > 0 {
+			s.head = fmt.Appendf(s.head, "%s: %s\r\n", name, text)
+		}
+	}
+	s.head = append(s.head, "\r\n"...)
+	Hijack(rt, ctx, func(c *Conn) {
+		s.conn = c
+		serve()
+	})
+}
+
+// Serve answers the request with a lasting stream.
+func (s *Stream) Serve(rt *actors.Runtime, ctx *fasthttp.RequestCtx, port *actors.Port) {
+	s.First = append(s.First, agent.Frame{Kind: agent.FrameResponse, Tag: keepAlive{}, Text: connected})
+	s.Open(rt, ctx, func() {
+		if s.Until != nil {
+			over := make(chan struct{})
+			defer close(over)
+			go func() {
+				select {
+				case <-s.Until:
+					s.conn.Finish()
+				case <-over:
+				}
+			}()
+		}
+		port.Serve(s)
+	})
+}
+
+// Finish ends a stream that was used as an actors.Caller.
+func (s *Stream) Finish() {
+	if s.stop != nil {
+		s.stop()
+	}
+	s.Last.Store(true)
+	_ = s.Write(nil) // the connection closes either way
+}
+
+// Gone implements actors.Caller.
+func (s *Stream) Gone() (gone <-chan struct{}) {
+	gone, s.stop = s.conn.Watch()
+	return gone
+}
+
+// Traits implements agent.Channel.
+func (s *Stream) Traits() agent.Traits { return s.Properties }
+
+// Append implements agent.Encoder.
+func (s *Stream) Append(dst []byte, f *agent.Frame) ([]byte, error) {
+	switch {
+	case f.Tag == keepAlive{}:
+		return append(dst, f.Text...), nil
+	case f.Kind == agent.FrameClose:
+		s.Last.Store(true)
+		dst = append(dst, ": closing\n\n"...)
+	}
+	return s.Encoder.Append(dst, f)
+}
+
+var errLeft = errors.New("the client has left")
+
+// Read gives the first frames, and then a ping now and then, until the client leaves.
+func (s *Stream) Read(frames []agent.Frame) ([]agent.Frame, error) {
+	if first := s.First; first != nil {
+		s.First = nil
+		return append(frames, first...), nil
+	}
+	_ = s.conn.Conn.SetReadDeadline(time.Now().Add(pingEvery))
+	var ignored [64]byte
+	for !s.conn.finished.Load() {
+		if _, err := s.conn.Conn.Read(ignored[:]); errors.Is(err, os.ErrDeadlineExceeded) {
+			return append(frames, agent.Frame{Kind: agent.FrameResponse, Tag: keepAlive{}, Text: ": ping\n\n"}), nil
+		} else if err != nil {
+			break
+		}
+	}
+	if s.conn.finished.Load() {
+		return frames, io.EOF
+	}
+	return frames, errLeft
+}
+
+// Write sends p as one chunk.
+func (s *Stream) Write(p []byte) error {
+	const small = 64 << 10
+	if s.BeforeWrite != nil {
+		s.BeforeWrite()
+	}
+	chunk := func(dst, data []byte) []byte {
+		return append(append(append(strconv.AppendInt(dst, int64(len(data)), 16), "\r\n"...), data...), "\r\n"...)
+	}
+	out, last := s.head, s.Last.Load()
+	if s.head = nil; out != nil {
+		out = chunk(out, []byte(connected))
+	}
+	p = bytes.TrimSuffix(p, []byte(connected))          // its only job was to cause this write
+	for ; len(p) > small; p, out = p[small:], out[:0] { // in pieces, so that a large shared event is never copied whole
+		out = chunk(out, p[:small])
+		if _, err := s.conn.Write(out); err != nil {
+			return err
+		}
+	}
+	if len(p) > 0 {
+		out = chunk(out, p)
+	}
+	if last {
+		out = chunk(out, nil)
+	}
+	if _, err := s.conn.Write(out); err != nil || !last {
+		return err
+	}
+	return io.EOF
+}
+
+// Close implements agent.Channel.
+func (s *Stream) Close() error { return s.conn.Close() }

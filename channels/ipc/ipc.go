@@ -1,0 +1,121 @@
+// Package ipc is the LocalIpc transport: length-prefixed MessagePack frames on a Unix socket, or on Windows a named
+// pipe. The endpoint is private to the user, so it asks for no token.
+package ipc
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"github.com/agentsurface/agentsurface/actors"
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels/internal/stream"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/document"
+)
+
+// DefaultAddress is where existing clients look first.
+const DefaultAddress = "novolis-agent"
+
+var instances atomic.Int64
+
+// NewTransport listens at an address: a name, or a socket's absolute path. With orFree, it takes an address of its
+// own if that one is in use.
+func NewTransport(rt *actors.Runtime, address string, orFree bool) agent.Transport {
+	bind := func() (net.Listener, error) {
+		ln, err := listen(Endpoint(address))
+		if err != nil && orFree {
+			address = fmt.Sprintf("%s-%d-%d", address, os.Getpid(), instances.Add(1))
+			ln, err = listen(Endpoint(address))
+		}
+		orFree = false
+		return ln, err
+	}
+	return &stream.Transport{
+		Listener: stream.NewListener(rt, document.IPC, bind), Scheme: document.IPCScheme,
+		Open: func(conn net.Conn) agent.Channel { return NewChannel(rt, conn) },
+	}
+}
+
+type channel struct {
+	stream.Conn
+	server bool
+	name   string // the last one read: a connection tends to repeat it
+}
+
+// NewChannel returns the server's side of a connection.
+func NewChannel(rt *actors.Runtime, conn net.Conn) agent.Channel {
+	c := &channel{server: true}
+	c.Conn = stream.Conn{Framer: codecs.NewPrefixFramer(conn, rt.Limits(), rt.Budget()), Peer: conn, Decode: c.decode, Lingers: true}
+	return c
+}
+
+// NewClient returns the client's side of a connection.
+func NewClient(conn net.Conn) agent.Channel {
+	c := new(channel)
+	c.Conn = stream.Conn{Framer: codecs.NewPrefixFramer(conn, stream.ClientLimits, nil), Peer: conn, Decode: c.decode}
+	return c
+}
+
+// Dial connects to an address.
+func Dial(ctx context.Context, address string) (agent.Channel, error) {
+	conn, err := dial(ctx, Endpoint(address))
+	if err != nil {
+		return nil, err
+	}
+	return NewClient(conn), nil
+}
+
+func (c *channel) Traits() agent.Traits {
+	return agent.Traits{Encoding: agent.MessagePack, SharedEvents: true}
+}
+
+// longestName bounds the method's name, which a reply repeats.
+const longestName = 256
+
+func (c *channel) decode(frames []agent.Frame, m codecs.Message) ([]agent.Frame, error) {
+	wire, refusal := codecs.ReadIPC(m.Payload)
+	if m.Refusal != nil {
+		refusal = m.Refusal
+	}
+	kind, known := codecs.ParseKind(wire.Kind)
+	switch {
+	case refusal != nil && !c.server:
+		return frames, refusal
+	case refusal != nil:
+		kind = agent.FrameRequest
+	case !known || c.server != (kind == agent.FrameRequest):
+		return frames, nil
+	}
+	if name := wire.Name[:min(len(wire.Name), longestName)]; c.name != string(name) {
+		c.name = strings.ToValidUTF8(string(name), "\uFFFD")
+	}
+	f := agent.Frame{Kind: kind, Sequence: wire.Sequence, Method: c.name, Payload: wire.Payload, Err: refusal}
+	if kind == agent.FrameFault {
+		var fault codecs.Fault
+		if err := codecs.Decode(f.Payload, &fault); err != nil {
+			return frames, err
+		}
+		f.Err = fault.Err()
+	}
+	return append(frames, f), nil
+}
+
+func (c *channel) Append(dst []byte, f *agent.Frame) ([]byte, error) {
+	switch {
+	case f.Kind == agent.FrameClose:
+		return dst, nil
+	case f.Kind == agent.FrameFault:
+		out := agent.Frame{Kind: f.Kind, Sequence: f.Sequence, Method: f.Method, Value: f.Err}
+		if !f.Call.FaultDetail {
+			out.Value = &codecs.Fault{Sequence: f.Sequence, Message: f.Err.Error()}
+		}
+		return codecs.AppendIPC(dst, &out)
+	case f.Kind == agent.FrameEvent && f.Method != agent.EventWatch: // its number is in its payload
+		return codecs.AppendIPC(dst, &agent.Frame{Kind: f.Kind, Method: f.Method, Payload: f.Payload, Value: f.Value})
+	}
+	return codecs.AppendIPC(dst, f)
+}

@@ -1,0 +1,142 @@
+// Package jsonrpc is the JSON-RPC 2.0 transport: one message or batch a line, on TCP. Requests with an id may
+// overtake each other. Events are notifications.
+package jsonrpc
+
+import (
+	"cmp"
+	"context"
+	"net"
+
+	"github.com/agentsurface/agentsurface/actors"
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels"
+	"github.com/agentsurface/agentsurface/channels/internal/rpc2"
+	"github.com/agentsurface/agentsurface/channels/internal/stream"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/document"
+	"github.com/agentsurface/agentsurface/internal/value"
+)
+
+// NewTransport serves JSON-RPC at a network address.
+func NewTransport(rt *actors.Runtime, at channels.Address) agent.Transport {
+	return &stream.Transport{Listener: stream.NewTCP(rt, document.JSONRPC, at), Scheme: "jsonrpc://", Open: func(conn net.Conn) agent.Channel {
+		s := &server{limits: rt.Limits()}
+		s.Conn = stream.Conn{Framer: codecs.NewLineFramer(conn, s.limits, rt.Budget()), Peer: conn, Decode: s.decode, Lingers: true}
+		return s
+	}}
+}
+
+type server struct {
+	stream.Conn
+	doorman stream.Doorman
+	limits  agent.Limits
+}
+
+// unanswered tags a notification. A request in a batch is tagged with its *rpc2.Batch.
+type unanswered struct{}
+
+func (s *server) Traits() agent.Traits { return agent.Traits{NeedsToken: true, SharedEvents: true} }
+
+func (s *server) decode(frames []agent.Frame, m codecs.Message) ([]agent.Frame, error) {
+	if err := s.doorman.Check(m); err != nil {
+		return frames, err
+	}
+	if m.Bytes = stream.Trim(m.Bytes); len(m.Bytes) == 0 {
+		return frames, nil
+	}
+	elements, refusal := rpc2.Elements(m.Payload, s.limits.Nesting)
+	if elements == nil {
+		return append(frames, s.request(m.Payload, cmp.Or(m.Refusal, refusal))), nil
+	}
+	batch := &rpc2.Batch{Limit: s.limits.MessageBytes}
+	for _, element := range elements {
+		f := s.request(element, nil)
+		if f.Tag == nil {
+			f.Tag = batch
+			batch.Left++
+		}
+		frames = append(frames, f)
+	}
+	return frames, nil
+}
+
+func (s *server) request(message agent.Payload, refusal *agent.Error) agent.Frame {
+	var e codecs.Envelope
+	f := agent.Frame{Unordered: true, Err: cmp.Or(refusal, e.Read(message, s.limits.Nesting, "id"))}
+	f.Method, f.Payload = e.Method, e.Params
+	switch validID := codecs.SetID(&f, e.ID); {
+	case f.Err != nil:
+	case !validID:
+		f.Err = rpc2.Invalid("id must be a string, a number or null")
+	case e.Method == "":
+		f.Err = rpc2.Invalid(`a request needs a method, as in {"jsonrpc":"2.0","id":1,"method":"agent.hello"}`)
+	}
+	if len(e.ID.Bytes) == 0 || f.Err != nil && f.Err.Reason == agent.ReasonMalformed {
+		if f.Sequence, f.ID = 0, "null"; f.Err == nil {
+			f.Tag, f.Unordered = unanswered{}, false
+		}
+	}
+	return f
+}
+
+func (s *server) Append(dst []byte, f *agent.Frame) (out []byte, err error) {
+	start := len(dst)
+	switch {
+	case f.Tag == unanswered{} || f.Kind == agent.FrameClose:
+		return dst, nil
+	case f.Kind == agent.FrameEvent:
+		dst, err = rpc2.AppendNotification(dst, f.Method, f)
+		return append(dst, '\n'), err
+	case f.Kind == agent.FrameFault:
+		dst, err = rpc2.AppendError(dst, f, rpc2.NewError(f.Err))
+	default:
+		dst, err = codecs.AppendContent(rpc2.AppendHead(dst, f, "result"), agent.JSON, f)
+		dst = append(dst, '}')
+	}
+	if err == nil {
+		batch, _ := f.Tag.(*rpc2.Batch)
+		dst, err = batch.Gather(dst, start, f.Kind == agent.FrameFault)
+	}
+	return rpc2.EndLine(dst, start), err
+}
+
+type client struct{ stream.Conn }
+
+// Dial connects to host:port.
+func Dial(ctx context.Context, address string) (agent.Channel, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	return &client{stream.Conn{Framer: codecs.NewLineFramer(conn, stream.ClientLimits, nil), Peer: conn, Decode: decodeReply}}, nil
+}
+
+func (*client) Traits() agent.Traits { return agent.Traits{} }
+
+func (*client) Append(dst []byte, f *agent.Frame) ([]byte, error) {
+	dst = value.AppendQuoted(rpc2.AppendHead(dst, f, "method"), f.Method)
+	if f.Value == nil && len(f.Payload.Bytes) == 0 {
+		return append(dst, "}\n"...), nil
+	}
+	dst, err := codecs.AppendContent(append(dst, `,"params":`...), agent.JSON, f)
+	return append(dst, "}\n"...), err
+}
+
+func decodeReply(frames []agent.Frame, m codecs.Message) ([]agent.Frame, error) {
+	var e codecs.Envelope
+	if refusal := cmp.Or(m.Refusal, e.Read(m.Payload, stream.ClientLimits.Nesting, "id")); refusal != nil {
+		return frames, refusal
+	}
+	f := agent.Frame{Kind: agent.FrameResponse, Payload: e.Result}
+	codecs.SetID(&f, e.ID)
+	if e.Method != "" {
+		f.Kind, f.Method, f.Payload = agent.FrameEvent, e.Method, e.Params
+	} else if value.KindOf(e.Error) == value.Object {
+		var fault codecs.Fault
+		if data := value.Member(e.Error, "data"); value.KindOf(data) != value.Object || codecs.Decode(data, &fault) != nil || fault.Code == "" {
+			fault.Message, _ = value.StringOf(value.Member(e.Error, "message"))
+		}
+		f.Kind, f.Err = agent.FrameFault, fault.Err()
+	}
+	return append(frames, f), nil
+}

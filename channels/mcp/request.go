@@ -1,0 +1,287 @@
+package mcp
+
+// From a message to a frame: a request for the runtime, or an answer of our own.
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels/internal/rpc2"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/document"
+	"github.com/agentsurface/agentsurface/internal/value"
+)
+
+// params holds the members of a request's parameters that some method uses.
+type params struct {
+	name, uri, offered string
+	arguments          agent.Payload
+	requestID          agent.Payload
+	notifications      agent.Payload
+	hasCursor          bool
+
+	// From _meta.
+	revision        string
+	hasRevision     bool
+	hasCapabilities bool
+	progress        agent.Payload
+}
+
+func (p *params) read(payload agent.Payload) {
+	for key, member := range value.Members(payload) {
+		switch key {
+		case "name":
+			p.name, _ = value.StringOf(member)
+		case "arguments":
+			p.arguments = member
+		case "uri":
+			p.uri, _ = value.StringOf(member)
+		case "protocolVersion":
+			p.offered, _ = value.StringOf(member)
+		case "requestId":
+			p.requestID = member
+		case "notifications":
+			p.notifications = member
+		case "cursor":
+			cursor, _ := value.StringOf(member)
+			p.hasCursor = cursor != ""
+		case "_meta":
+			p.readMeta(member)
+		}
+	}
+}
+
+func (p *params) readMeta(meta agent.Payload) {
+	for key, member := range value.Members(meta) {
+		switch key {
+		case metaPrefix + "protocolVersion":
+			p.revision, p.hasRevision = value.StringOf(member)
+		case metaPrefix + "clientCapabilities":
+			p.hasCapabilities = value.KindOf(member) == value.Object
+		case "progressToken":
+			p.progress = member
+		}
+	}
+}
+
+func refuse(code int, format string, args ...any) *rpc2.Error {
+	return &rpc2.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// request translates one message. It reports false for one that needs nothing done.
+func (p *peer) request(message agent.Payload, refusal *agent.Error, over *headers) (agent.Frame, bool) {
+	var e codecs.Envelope
+	t := &ticket{revision: p.revisionFor(over)}
+	f := agent.Frame{Unordered: true, Tag: t, Err: cmp.Or(refusal, e.Read(message, p.rt.Limits().Nesting, "id"))}
+	identified := len(e.ID.Bytes) > 0
+	switch validID := codecs.SetID(&f, e.ID) && f.ID != "null"; {
+	case f.Err != nil:
+	case e.Method == "" && len(e.Result.Bytes)+len(e.Error.Bytes) > 0: // we send no requests, so no reply concerns us
+		return f, false
+	case e.Method == "":
+		f.Err = rpc2.Invalid("a request needs a method")
+	case !validID:
+		f.Err = rpc2.Invalid("id must be a string or an integer")
+	}
+	if f.Err != nil {
+		if f.Kind = agent.FrameFault; !identified || f.Err.Reason == agent.ReasonMalformed {
+			f.Sequence, f.ID = 0, "null"
+		}
+		return f, true
+	}
+	var in params
+	in.read(e.Params)
+	if !identified {
+		return p.notification(e.Method, &in, t)
+	}
+	var answer any
+	if refusal := p.negotiate(e.Method, &in, t, over); refusal != nil {
+		answer, t.unfit = refusal, true
+	} else {
+		answer = p.dispatch(&f, e.Method, &in, t, over)
+	}
+	if answer != nil {
+		f.Kind, f.Value = agent.FrameResponse, answer
+	}
+	return f, true
+}
+
+func (p *peer) notification(method string, in *params, t *ticket) (f agent.Frame, ok bool) {
+	t.silent = true
+	f = agent.Frame{Method: agent.MethodCancel, Parsed: true, Unordered: true, Tag: t}
+	switch {
+	case method == "notifications/initialized":
+		p.initialized()
+	case method == "notifications/cancelled" && len(in.requestID.Bytes) > 0 && codecs.SetID(&f, in.requestID):
+		p.cancel(string(codecs.AppendID(nil, &f)))
+		return f, true
+	}
+	return f, false
+}
+
+// negotiate settles the request's revision, and checks what a modern request must carry.
+func (p *peer) negotiate(method string, in *params, t *ticket, over *headers) *rpc2.Error {
+	unsupported := func(revision string) *rpc2.Error {
+		e := refuse(unsupportedVersion, "MCP %.40q is not supported; use one of %s", revision, strings.Join(revisions, ", "))
+		e.Data = object{"supported": revisions, "requested": revision}
+		return e
+	}
+	if in.hasRevision || method == "server/discover" {
+		t.revision = modern
+	}
+	switch {
+	case in.hasRevision && over != nil && over.revision != in.revision:
+		return refuse(headerMismatch, "the MCP-Protocol-Version header must equal the revision in _meta, %.40q", in.revision)
+	case in.hasRevision && !supported(in.revision):
+		return unsupported(in.revision)
+	case in.hasRevision:
+		t.revision = in.revision
+	case over != nil && over.revision != "" && !supported(over.revision) && method != "initialize":
+		return unsupported(over.revision)
+	}
+	switch {
+	case t.revision != modern, method == "initialize" && !in.hasRevision:
+		return nil
+	case !in.hasRevision || !in.hasCapabilities:
+		return refuse(rpc2.InvalidParams, "params._meta needs %sprotocolVersion and %[1]sclientCapabilities", metaPrefix)
+	case over != nil:
+		return over.check(method, in)
+	}
+	return nil
+}
+
+// dispatch fills in a frame for the runtime and returns nil, or returns our own answer.
+func (p *peer) dispatch(f *agent.Frame, method string, in *params, t *ticket, over *headers) any {
+	doc := p.rt.Document()
+	if method == "initialize" && !in.hasRevision {
+		t.revision = p.initialize(in.offered)
+		return p.introduce(doc, t, object{"protocolVersion": t.revision, "serverInfo": serverInfo(doc, t.revision)})
+	}
+	isModern := t.revision == modern
+	switch {
+	case method == "tools/call":
+		return callTool(f, doc, in, t, over != nil || isModern)
+	case method == "resources/read":
+		return readResource(f, doc, in.uri, t)
+	case in.hasCursor && strings.HasSuffix(method, "/list"):
+		return refuse(rpc2.InvalidParams, "that cursor is not one of ours: every list comes whole")
+	case method == "tools/list":
+		return cacheable(t, object{"tools": toolsFor(doc, t.revision)})
+	case method == "resources/list":
+		return cacheable(t, object{"resources": resources(doc)})
+	case method == "resources/templates/list":
+		return cacheable(t, object{"resourceTemplates": []any{}})
+	case method == "server/discover":
+		return cacheable(t, p.introduce(doc, t, object{"supportedVersions": revisions}))
+	case method == "subscriptions/listen" && isModern:
+		return newListen(f, in.notifications)
+	case method == "ping" && !isModern:
+		return object{}
+	case (method == "resources/subscribe" || method == "resources/unsubscribe") && !isModern:
+		p.subscribe(in.uri, method == "resources/subscribe")
+		return object{}
+	}
+	return refuse(rpc2.MethodNotFound, "there is no method %.80q in MCP %s here; this server has tools and resources", method, t.revision)
+}
+
+func serverInfo(doc *document.Document, revision string) object {
+	info := object{"name": doc.SurfaceID, "version": cmp.Or(doc.Hello.Version, doc.ProtocolVersion)}
+	if revision >= structured {
+		info["title"] = doc.Hello.AppTitle
+	}
+	return info
+}
+
+func (p *peer) introduce(doc *document.Document, t *ticket, result object) object {
+	capabilities := object{"tools": object{"listChanged": true}, "resources": object{"subscribe": true, "listChanged": true}}
+	if t.revision != modern {
+		capabilities["experimental"] = object{"novolisAgentEvents": object{}}
+	}
+	result["capabilities"] = capabilities
+	if instructions := cmp.Or(doc.Instructions, doc.Description); instructions != "" {
+		result["instructions"] = instructions
+	}
+	return result
+}
+
+// cacheable adds the cache hints of the modern revision. Anything may change at any time, so nothing may be kept.
+func cacheable(t *ticket, result object) object {
+	if t.revision == modern {
+		result["ttlMs"], result["cacheScope"] = 0, "private"
+	}
+	return result
+}
+
+func toolsFor(doc *document.Document, revision string) []document.Tool {
+	tools := append([]document.Tool{}, doc.Tools...)
+	for i := range tools {
+		if revision < structured {
+			tools[i].Title, tools[i].OutputSchema = "", nil
+		}
+		if revision < annotated {
+			tools[i].Annotations = nil
+		}
+	}
+	return tools
+}
+
+func callTool(f *agent.Frame, doc *document.Document, in *params, t *ticket, polled bool) any {
+	if t.tool = doc.Tool(in.name); t.tool == nil {
+		const mostNamed = 40
+		var names []string
+		for _, tool := range doc.Tools[:min(len(doc.Tools), mostNamed)] {
+			names = append(names, tool.Name)
+		}
+		return refuse(rpc2.InvalidParams, "there is no tool %.80q; tools/list gives them: %s", in.name, strings.Join(names, ", "))
+	}
+	if t.tool.Method != "" {
+		f.Method, f.Payload, f.Polled = t.tool.Method, in.arguments, polled
+		return nil
+	}
+	if kind := value.KindOf(in.progress); kind == value.String || kind == value.Numeric {
+		t.progress, _ = value.Convert(nil, agent.JSON, in.progress) // a token that cannot be repeated gets no progress
+	}
+	f.Method, f.Parsed = agent.MethodCall, true
+	f.Call = agent.Call{Action: t.tool.Action, Params: in.arguments, Lenient: true, Progress: len(t.progress) > 0}
+	return nil
+}
+
+func documentURI(doc *document.Document) string {
+	return "agentsurface://" + doc.SurfaceID + "/document"
+}
+func snapshotURI(doc *document.Document) string {
+	return "agentsurface://" + doc.SurfaceID + "/snapshot"
+}
+
+const jsonType = "application/json"
+
+func resources(doc *document.Document) []document.Resource {
+	return append([]document.Resource{
+		{URI: documentURI(doc), Name: "document", Description: "Everything that the surface offers", MediaType: jsonType},
+		{URI: snapshotURI(doc), Name: "snapshot", Description: "The application's current state", MediaType: jsonType},
+	}, doc.Resources...)
+}
+
+func readResource(f *agent.Frame, doc *document.Document, uri string, t *ticket) any {
+	switch t.resource = uri; uri {
+	case documentURI(doc):
+		f.Method = agent.MethodDocument
+		return nil
+	case snapshotURI(doc):
+		f.Method = agent.MethodSnapshot
+		return nil
+	}
+	for _, r := range doc.Resources {
+		if r.URI == uri {
+			f.Method, f.Parsed, f.Call.Action = agent.MethodCall, true, uri
+			return nil
+		}
+	}
+	e := refuse(resourceNotFound, "there is no resource %.200q; resources/list gives them", uri)
+	if e.Data = (object{"uri": uri}); t.revision == modern {
+		e.Code = rpc2.InvalidParams
+	}
+	return e
+}

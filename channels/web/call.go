@@ -1,0 +1,206 @@
+package web
+
+// The routes that reach the host. Each request is one frame, exchanged on the goroutine that read it.
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/valyala/fasthttp"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels"
+	"github.com/agentsurface/agentsurface/channels/internal/httpx"
+	"github.com/agentsurface/agentsurface/channels/internal/stream"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/document"
+	"github.com/agentsurface/agentsurface/internal/value"
+)
+
+type exchange struct {
+	httpx.Exchange
+	frames [1]agent.Frame
+	bare   bool // the result has no envelope
+	status int
+	action string // the last one called, which saves making its string again
+}
+
+var exchanges = sync.Pool{New: func() any { return new(exchange) }}
+
+func newExchange(ctx *fasthttp.RequestCtx, bare bool) *exchange {
+	x := exchanges.Get().(*exchange)
+	x.Request, x.Cancels, x.bare = ctx, bare, bare
+	return x
+}
+
+func (x *exchange) release() {
+	x.End()
+	x.frames[0] = agent.Frame{}
+	exchanges.Put(x)
+}
+
+func (x *exchange) Append(dst []byte, f *agent.Frame) (out []byte, err error) {
+	switch x.status = fasthttp.StatusOK; {
+	case f.Kind == agent.FrameFault:
+		x.status = channels.HTTPStatus(f.Err)
+		return codecs.Append(dst, agent.JSON, codecs.NewFailure(f.Err))
+	case x.bare:
+		return codecs.AppendContent(dst, agent.JSON, f)
+	}
+	dst, err = codecs.AppendContent(append(dst, `{"ok":true,"result":`...), agent.JSON, f)
+	return append(dst, '}'), err
+}
+
+func (s *Server) exchange(x *exchange) {
+	s.port.Exchange(x.frames[:], x)
+	x.Request.SetStatusCode(x.status)
+	x.Request.SetContentType(httpx.JSONType)
+}
+
+// serveMethod serves a standard method, or with no method the one that the body names.
+func (s *Server) serveMethod(ctx *fasthttp.RequestCtx, method string) {
+	x := newExchange(ctx, false)
+	defer x.release()
+	f := &x.frames[0]
+	f.Method, f.Flat = method, method == ""
+	if ctx.IsPost() {
+		f.Payload, f.Err = x.Body(s.rt)
+	}
+	if f.Payload.Bytes = stream.Trim(f.Payload.Bytes); f.Err == nil && len(f.Payload.Bytes) > 0 {
+		var e codecs.Envelope
+		f.Err = e.Read(f.Payload, s.rt.Limits().Nesting, "id")
+		f.Method = cmp.Or(method, e.Method)
+	}
+	x.Cancels = f.Method == agent.MethodWatchNext || f.Method == agent.MethodCall
+	s.exchange(x)
+}
+
+func (s *Server) serveAction(ctx *fasthttp.RequestCtx, action []byte) {
+	x := newExchange(ctx, true)
+	defer x.release()
+	if x.action != string(action) {
+		x.action = string(action)
+	}
+	f := &x.frames[0]
+	f.Method, f.Parsed, f.Call.Action = agent.MethodCall, true, x.action
+	f.Call.Params, f.Err = x.Body(s.rt)
+	if f.Call.Params.Bytes = stream.Trim(f.Call.Params.Bytes); f.Err == nil && len(f.Call.Params.Bytes) > 0 {
+		f.Err = agent.AsError(value.Check(f.Call.Params, s.rt.Limits().Nesting))
+	}
+	if f.Err == nil {
+		f.Err = readOptions(&ctx.Request.Header, &f.Call)
+	}
+	if f.Err != nil || !httpx.WantsEvents(ctx) {
+		s.exchange(x)
+		return
+	}
+	if f.Call.Progress = true; !f.Call.Params.Owned {
+		f.Call.Params = agent.Payload{Bytes: bytes.Clone(f.Call.Params.Bytes), Owned: true}
+	}
+	frames, events := []agent.Frame{*f}, &httpx.Stream{Encoder: eventEncoder{}}
+	events.Open(s.rt, ctx, func() {
+		defer events.Finish()
+		s.port.Exchange(frames, events)
+	})
+}
+
+func readOptions(header *fasthttp.RequestHeader, call *agent.Call) *agent.Error {
+	wrong := func(name, want string) *agent.Error {
+		e := agent.Errorf(agent.CodeInvalidArgument, agent.ReasonBadRequest, "the header %s must be %s", name, want)
+		e.Field = name
+		return e
+	}
+	if text := header.Peek(document.HeaderTimeout); len(text) > 0 {
+		milliseconds, err := strconv.ParseFloat(string(text), 64)
+		var refusal *agent.Error
+		if call.Timeout, refusal = codecs.Timeout(milliseconds); err != nil || refusal != nil {
+			return wrong(document.HeaderTimeout, "a number of milliseconds")
+		}
+	}
+	if text := header.Peek(document.HeaderExpectedRevision); len(text) > 0 {
+		revision, err := strconv.ParseInt(string(text), 10, 64)
+		if call.ExpectedRevision = &revision; err != nil {
+			return wrong(document.HeaderExpectedRevision, "an integer")
+		}
+	}
+	call.IdempotencyKey = string(header.Peek(document.HeaderIdempotencyKey))
+	call.ApprovalToken = string(header.Peek(document.HeaderApprovalToken))
+	call.Lenient = string(header.Peek(document.HeaderLenient)) == "true"
+	return nil
+}
+
+// The events that end a streamed call.
+const (
+	eventResult = "agent.result"
+	eventFault  = "agent.fault"
+)
+
+// An eventEncoder writes frames as server-sent events.
+type eventEncoder struct {
+	stream *httpx.Stream // set for a watch, whose end is the stream's
+}
+
+func (e eventEncoder) Append(dst []byte, f *agent.Frame) ([]byte, error) {
+	name, content, last := f.Method, f, false
+	switch v := f.Value.(type) {
+	case *codecs.WatchEvent:
+		dst = append(strconv.AppendInt(append(dst, "id: "...), v.EventSequence, 10), '\n')
+		last = v.EventName == agent.EventWatchClosed
+	case *codecs.WatchResponse:
+		last = !v.OK
+	}
+	switch {
+	case f.Kind == agent.FrameFault:
+		name, content, last = eventFault, &agent.Frame{Value: codecs.NewFailure(f.Err)}, true
+	case f.Kind == agent.FrameClose || f.Method == agent.MethodSubscribe:
+		return dst, nil
+	case f.Method == agent.MethodCall:
+		name = eventResult
+	}
+	dst, err := codecs.AppendContent(httpx.AppendEvent(dst, name), agent.JSON, content)
+	if last && e.stream != nil {
+		e.stream.Last.Store(true)
+	}
+	return append(dst, "\n\n"...), err
+}
+
+// serveStream answers with the events that a request for method starts.
+func (s *Server) serveStream(ctx *fasthttp.RequestCtx, method string, request *codecs.WatchRequest) {
+	if after := cmp.Or(string(ctx.Request.Header.Peek("Last-Event-ID")), string(ctx.QueryArgs().Peek("afterEventSequence"))); after != "" {
+		sequence, err := strconv.ParseInt(after, 10, 64)
+		if request.AfterEventSequence = &sequence; err != nil {
+			httpx.Fail(ctx, agent.Errorf(agent.CodeInvalidArgument, agent.ReasonBadRequest, "Last-Event-ID and afterEventSequence must be integers"))
+			return
+		}
+	}
+	payload, _ := codecs.Encode(agent.JSON, request) // strings and integers
+	events := &httpx.Stream{First: []agent.Frame{{Method: method, Payload: payload}}, Properties: agent.Traits{SharedEvents: true}}
+	events.Encoder = eventEncoder{events}
+	events.Serve(s.rt, ctx, s.rt.Port(document.SSE))
+}
+
+func (s *Server) serveEvents(ctx *fasthttp.RequestCtx) {
+	s.serveStream(ctx, agent.MethodSubscribe, new(codecs.WatchRequest))
+}
+
+func (s *Server) serveWatch(ctx *fasthttp.RequestCtx) {
+	query := func(name string) string { return string(ctx.QueryArgs().Peek(name)) }
+	request := &codecs.WatchRequest{
+		EventNames: strings.FieldsFunc(query("eventNames"), func(r rune) bool { return r == ',' || r == ' ' }),
+		CallbackID: query("callbackId"), CorrelationID: query("correlationId"), ResourceID: query("resourceId"), MinSeverity: query("minSeverity"),
+	}
+	if len(ctx.Request.Header.Peek("Last-Event-ID")) > 0 { // a client that resumes wants all that it missed
+		request.ReplayLimit = new(int32(math.MaxInt32))
+	} else if text := query("replayLimit"); text != "" {
+		limit, err := strconv.ParseInt(text, 10, 32)
+		if request.ReplayLimit = new(int32(limit)); err != nil {
+			httpx.Fail(ctx, agent.Errorf(agent.CodeInvalidArgument, agent.ReasonBadRequest, "replayLimit must be an integer"))
+			return
+		}
+	}
+	s.serveStream(ctx, agent.MethodWatch, request)
+}

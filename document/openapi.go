@@ -1,0 +1,128 @@
+package document
+
+// The HTTP routes as OpenAPI 3.1, with a typed operation for each action.
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/internal/typed"
+)
+
+// The headers that carry a call's options on POST /agent/actions/{id}.
+const (
+	HeaderTimeout          = "Agent-Timeout-Ms"
+	HeaderIdempotencyKey   = "Idempotency-Key"
+	HeaderExpectedRevision = "Agent-Expected-Revision"
+	HeaderApprovalToken    = "Agent-Approval-Token"
+	HeaderLenient          = "Agent-Lenient"
+)
+
+// A Route is the HTTP form of a standard method. Its result comes as {"ok": true, "result": ...}.
+type Route struct {
+	Verb, Path, Method string
+}
+
+// Routes returns the routes of the standard methods.
+func Routes() []Route {
+	return []Route{
+		{"GET", "/agent/hello", agent.MethodHello},
+		{"GET", "/agent/snapshot", agent.MethodSnapshot},
+		{"GET", "/agent/actions", agent.MethodActions},
+		{"GET", "/agent/document", agent.MethodDocument},
+		{"POST", "/agent/command", agent.MethodCommand},
+		{"POST", "/agent/continue", agent.MethodContinue},
+		{"POST", "/agent/subscribe", agent.MethodSubscribe},
+		{"POST", "/agent/watch", agent.MethodWatch},
+		{"POST", "/agent/watch/next", agent.MethodWatchNext},
+		{"POST", "/agent/unwatch", agent.MethodUnwatch},
+	}
+}
+
+func content(mediaType string, schema any) object { return object{mediaType: object{"schema": schema}} }
+
+func operation(id, summary, mediaType string, result any) object {
+	return object{"operationId": id, "summary": summary, "responses": object{
+		"200":     object{"description": "Success", "content": content(mediaType, result)},
+		"default": object{"$ref": "#/components/responses/Failure"},
+	}}
+}
+
+func enveloped(result any) object {
+	return object{"type": "object", "required": []string{"ok", "result"}, "properties": object{"ok": object{"type": "boolean"}, "result": result}}
+}
+
+func (d *Document) openAPI(actions []agent.Action, site Site) json.RawMessage {
+	const jsonType = "application/json"
+	paths := object{}
+	add := func(verb, path string, op object) {
+		if paths[path] == nil {
+			paths[path] = object{}
+		}
+		paths[path].(object)[strings.ToLower(verb)] = op
+	}
+	for _, route := range Routes() {
+		for _, m := range d.Methods {
+			if m.Method == route.Method {
+				op := operation(m.Method, m.Summary, jsonType, enveloped(m.ResultSchema))
+				if m.ParamsSchema != nil {
+					op["requestBody"] = object{"content": content(jsonType, m.ParamsSchema)}
+				}
+				add(route.Verb, route.Path, op)
+			}
+		}
+	}
+	text, list := object{"type": "string"}, object{"type": "array", "items": anyObject}
+	for _, r := range []struct {
+		path, summary, mediaType string
+		result                   any
+	}{
+		{"/agent/announce", "Says where the surface is attached", jsonType, enveloped(schemaOf[Announcement](typed.Output))},
+		{"/agent/mcp/tools", "Lists the MCP tools", jsonType, enveloped(list)},
+		{"/agent/rpc/methods", "Lists the methods", jsonType, enveloped(list)},
+		{"/agent/openapi", "Gives this document in the envelope", jsonType, enveloped(anyObject)},
+		{"/agent/openapi.json", "Gives this document in the envelope", jsonType, enveloped(anyObject)},
+		{"/agent/events", "Streams every event", "text/event-stream", text},
+		{"/agent/watch", "Streams a watch; Last-Event-ID resumes it", "text/event-stream", text},
+		{"/agent/ws", "Upgrades to the WebSocket transport", jsonType, anyObject},
+		{"/openapi.json", "Gives this document", jsonType, anyObject},
+		{"/openrpc.json", "Gives the OpenRPC document", jsonType, anyObject},
+		{"/health", "Gives the state of each transport", jsonType, anyObject},
+		{"/metrics", "Gives Prometheus metrics", "text/plain", text},
+	} {
+		add("GET", r.path, operation("get"+strings.ReplaceAll(r.path, "/", "."), r.summary, r.mediaType, r.result))
+	}
+	parameters, references := object{}, []object{}
+	for _, h := range [][3]string{
+		{HeaderTimeout, "number", "Give up after this many milliseconds"},
+		{HeaderIdempotencyKey, "string", "A retry with the same key applies once"},
+		{HeaderExpectedRevision, "integer", "Refuse the call if the state has another revision"},
+		{HeaderApprovalToken, "string", "For an action that requires approval"},
+		{HeaderLenient, "boolean", "Let a string stand for the value that it spells"},
+	} {
+		parameters[h[0]] = object{"name": h[0], "in": "header", "schema": object{"type": h[1]}, "description": h[2]}
+		references = append(references, object{"$ref": "#/components/parameters/" + h[0]})
+	}
+	for _, a := range actions {
+		op := operation("call."+url.PathEscape(a.ID), cmp.Or(a.Title, a.Summary, a.ID), jsonType, orAnything(a.OutputSchema))
+		op["description"], op["parameters"] = a.Summary, references
+		op["requestBody"] = object{"content": content(jsonType, inputSchema(&a))}
+		add("POST", "/agent/actions/"+url.PathEscape(a.ID), op)
+	}
+	components := object{"parameters": parameters, "responses": object{"Failure": object{
+		"description": "A refusal or a failure", "content": content(jsonType, schemaOf[codecs.Failure](typed.Output)),
+	}}}
+	out := object{
+		"openapi": "3.1.0", "info": d.info(), "paths": paths, "components": components, "security": []object{},
+		"servers": []object{{"url": cmp.Or(site.Addresses[HTTP], "/")}},
+	}
+	if site.NeedsToken {
+		components["securitySchemes"] = object{"token": object{"type": "http", "scheme": "bearer"}}
+		out["security"] = []object{{"token": []string{}}}
+	}
+	return mustJSON(out)
+}

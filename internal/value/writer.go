@@ -1,0 +1,314 @@
+package value
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/vmihailenco/msgpack/v5"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
+	"github.com/agentsurface/agentsurface/agent"
+)
+
+// A Writer appends one value to a buffer. JSON is compact, and so never holds a line break.
+// The library's encoder fails only when its sink does, and this sink cannot, so its errors are dropped.
+type Writer struct {
+	sink
+	json    bool
+	depth   int
+	msgpack *msgpack.Encoder
+}
+
+type sink struct{ buf []byte }
+
+func (s *sink) Write(p []byte) (int, error) {
+	s.buf = append(s.buf, p...)
+	return len(p), nil
+}
+
+func (s *sink) WriteByte(c byte) error {
+	s.buf = append(s.buf, c)
+	return nil
+}
+
+var writers = sync.Pool{New: func() any {
+	w := new(Writer)
+	w.msgpack = msgpack.NewEncoder(&w.sink)
+	return w
+}}
+
+// NewWriter returns a Writer that appends to dst. Call Close when done.
+func NewWriter(dst []byte, encoding agent.Encoding) *Writer {
+	w := writers.Get().(*Writer)
+	w.buf, w.json, w.depth = dst, encoding == agent.JSON, 0
+	return w
+}
+
+// Close recycles the Writer and returns the extended buffer.
+func (w *Writer) Close() []byte {
+	buf := w.buf
+	w.buf = nil
+	writers.Put(w)
+	return buf
+}
+
+// IsJSON reports whether the output is JSON.
+func (w *Writer) IsJSON() bool { return w.json }
+
+// Raw appends bytes that are already encoded.
+func (w *Writer) Raw(encoded []byte) { w.buf = append(w.buf, encoded...) }
+
+// Null writes a null.
+func (w *Writer) Null() {
+	if w.json {
+		w.buf = append(w.buf, "null"...)
+		return
+	}
+	_ = w.msgpack.EncodeNil()
+}
+
+// Bool writes a boolean.
+func (w *Writer) Bool(b bool) {
+	if w.json {
+		w.buf = strconv.AppendBool(w.buf, b)
+		return
+	}
+	_ = w.msgpack.EncodeBool(b)
+}
+
+// Int writes an integer in its shortest form.
+func (w *Writer) Int(i int64) {
+	if w.json {
+		w.buf = strconv.AppendInt(w.buf, i, 10)
+		return
+	}
+	_ = w.msgpack.EncodeInt(i)
+}
+
+// Uint writes an integer in its shortest form.
+func (w *Writer) Uint(u uint64) {
+	if w.json {
+		w.buf = strconv.AppendUint(w.buf, u, 10)
+		return
+	}
+	_ = w.msgpack.EncodeUint(u)
+}
+
+// Float writes a number of 32 or 64 bits. Both encodings refuse what JSON cannot carry, so that they agree.
+func (w *Writer) Float(f float64, bits int) error {
+	switch {
+	case math.IsNaN(f) || math.IsInf(f, 0):
+		return ErrNotFinite
+	case w.json:
+		w.buf = jsontext.AppendFloat(w.buf, f, bits)
+	case bits == 32:
+		_ = w.msgpack.EncodeFloat32(float32(f))
+	default:
+		_ = w.msgpack.EncodeFloat64(f)
+	}
+	return nil
+}
+
+// String writes a string. Invalid UTF-8 becomes the replacement character.
+func (w *Writer) String(s string) {
+	if w.json {
+		w.buf = AppendQuoted(w.buf, s)
+		return
+	}
+	if !utf8.ValidString(s) {
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	_ = w.msgpack.EncodeString(s)
+}
+
+// AppendQuoted appends s as a JSON string. Invalid UTF-8 becomes the replacement character.
+func AppendQuoted[S string | []byte](dst []byte, s S) []byte {
+	dst, _ = jsontext.AppendQuote(dst, s) // its only error reports the replacement
+	return dst
+}
+
+// Binary writes bytes: bin in MessagePack, base64 in JSON.
+func (w *Writer) Binary(b []byte) {
+	const slack = 256 // room for what follows, so that a large buffer is not copied for its last few bytes
+	if w.json {
+		w.buf = slices.Grow(w.buf, base64.StdEncoding.EncodedLen(len(b))+slack)
+		w.buf = append(base64.StdEncoding.AppendEncode(append(w.buf, '"'), b), '"')
+		return
+	}
+	_ = w.msgpack.EncodeBytesLen(len(b))
+	w.buf = append(slices.Grow(w.buf, len(b)+slack), b...)
+}
+
+// Timestamp writes the MessagePack timestamp extension.
+func (w *Writer) Timestamp(t time.Time) { _ = w.msgpack.EncodeTime(t) }
+
+// A Group is an open array or object.
+type Group struct {
+	header int // where the MessagePack header is to be completed, or -1
+	count  int
+	object bool
+}
+
+// ErrTooDeep refuses a value that is nested beyond MaxNesting.
+var ErrTooDeep = errors.New("the value is nested too deeply; does it contain itself?")
+
+// TooDeep reports whether the open groups exceed MaxNesting.
+func (w *Writer) TooDeep() bool { return w.depth > MaxNesting }
+
+// OpenArray starts an array of n elements, or of any number if n is negative. Call Element before each.
+func (w *Writer) OpenArray(n int) Group {
+	if w.json || n < 0 {
+		return w.open('[', false)
+	}
+	w.depth++
+	_ = w.msgpack.EncodeArrayLen(n)
+	return Group{header: -1}
+}
+
+// OpenObject starts an object. Call Key before each value.
+func (w *Writer) OpenObject() Group { return w.open('{', true) }
+
+func (w *Writer) open(bracket byte, object bool) Group {
+	w.depth++
+	w.buf = append(w.buf, bracket) // in MessagePack, a place for the header
+	return Group{header: len(w.buf) - 1, object: object}
+}
+
+// Element starts the group's next element or member.
+func (w *Writer) Element(g *Group) {
+	if g.count++; w.json && g.count > 1 {
+		w.buf = append(w.buf, ',')
+	}
+}
+
+// Key starts the object's next member.
+func (w *Writer) Key(g *Group, name string) {
+	w.Element(g)
+	w.String(name)
+	if w.json {
+		w.buf = append(w.buf, ':')
+	}
+}
+
+// End finishes a group.
+func (w *Writer) End(g *Group) {
+	w.depth--
+	fixed, wide, bracket := msgpcode.FixedArrayLow, msgpcode.Array16, byte(']')
+	if g.object {
+		fixed, wide, bracket = msgpcode.FixedMapLow, msgpcode.Map16, '}'
+	}
+	var length [4]byte
+	binary.BigEndian.PutUint32(length[:], uint32(g.count))
+	switch {
+	case w.json:
+		w.buf = append(w.buf, bracket)
+	case g.header < 0:
+	case g.count < 16:
+		w.buf[g.header] = fixed | byte(g.count)
+	case g.count <= math.MaxUint16:
+		w.buf[g.header] = wide
+		w.buf = slices.Insert(w.buf, g.header+1, length[2:]...)
+	default:
+		w.buf[g.header] = wide + 1 // the 32-bit code follows the 16-bit one
+		w.buf = slices.Insert(w.buf, g.header+1, length[:]...)
+	}
+}
+
+// Copy writes the value in p, checking all of it and converting it to the Writer's encoding. Empty is null.
+func (w *Writer) Copy(p agent.Payload) error {
+	if len(p.Bytes) == 0 {
+		w.Null()
+		return nil
+	}
+	r := NewReader(p, MaxNesting)
+	w.copy(r)
+	return r.Close()
+}
+
+func (w *Writer) copy(r *Reader) {
+	switch kind := r.Kind(); kind {
+	case Null:
+		r.skip(kind)
+		w.Null()
+	case Bool:
+		w.Bool(r.Bool())
+	case Numeric:
+		w.copyNumber(r)
+	case String:
+		if text := r.Text(); w.json {
+			w.buf = AppendQuoted(w.buf, text)
+		} else {
+			w.String(r.Intern(text))
+		}
+	case Binary:
+		w.Binary(r.msgpackBytes())
+	case Array:
+		g := w.OpenArray(-1)
+		for l := r.Open(); r.Next(&l); {
+			w.Element(&g)
+			w.copy(r)
+		}
+		w.End(&g)
+	case Object:
+		g := w.OpenObject()
+		for l := r.Open(); r.Next(&l); {
+			w.Key(&g, r.Intern(r.Key()))
+			w.copy(r)
+		}
+		w.End(&g)
+	case Extension:
+		w.String(r.Timestamp().Format(time.RFC3339Nano))
+	}
+}
+
+func (w *Writer) copyNumber(r *Reader) {
+	if r.json && w.json {
+		text, _ := r.jsonNumeral()
+		w.Raw(text)
+		return
+	}
+	bits := 64
+	if !r.json && r.data[r.pos] == msgpcode.Float {
+		bits = 32
+	}
+	n := r.Number()
+	if i, ok := n.Int64(); n.Integer && ok {
+		w.Int(i)
+	} else if n.Integer && !n.Negative {
+		w.Uint(n.Magnitude)
+	} else if err := w.Float(n.Float, bits); err != nil {
+		r.Fail(err)
+	}
+}
+
+// Timestamp reads a value of kind Extension, which must be a timestamp.
+func (r *Reader) Timestamp() time.Time {
+	const longest = 15 // ext8 header and twelve bytes; the library would allocate for any declared length
+	start := r.pos
+	if r.skip(Extension); r.err == nil && r.pos-start > longest {
+		r.malformed("the only extension known is the timestamp")
+	}
+	if r.err != nil {
+		return time.Time{}
+	}
+	r.pos = start
+	t, err := r.msgpack.DecodeTime()
+	r.check(err)
+	return t.UTC()
+}
+
+// Convert appends the value in p to dst, in the given encoding.
+func Convert(dst []byte, encoding agent.Encoding, p agent.Payload) ([]byte, error) {
+	w := NewWriter(dst, encoding)
+	err := w.Copy(p)
+	return w.Close(), err
+}

@@ -1,0 +1,225 @@
+package surface
+
+// Typed actions. A type is compiled once; after that a call costs one allocation, for its parameters and its result.
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/internal/typed"
+)
+
+type action struct {
+	agent.Action
+	enabled func() error
+	routeBy func(params any) string
+	routes  reflect.Type // the type that routeBy takes
+}
+
+func (a *action) disabled() error {
+	if a.enabled == nil {
+		return nil
+	}
+	return a.enabled()
+}
+
+// An ActionOption describes one action.
+type ActionOption func(*action)
+
+// Title gives the action a short label for people.
+func Title(text string) ActionOption { return func(a *action) { a.Title = text } }
+
+// ReadOnly promises that the action changes nothing. It is then also Idempotent, runs on a read-only surface, and
+// emits no agent.actionResult. Clients may repeat it.
+func ReadOnly() ActionOption { return func(a *action) { a.Safety, a.Idempotent = agent.Read, true } }
+
+// Destructive warns that the action cannot be undone.
+func Destructive() ActionOption { return func(a *action) { a.Safety = agent.Irreversible } }
+
+// Idempotent promises that repeating the action changes nothing more. Clients may repeat it.
+func Idempotent() ActionOption { return func(a *action) { a.Idempotent = true } }
+
+// OpenWorld says that the action reaches beyond the application, to a network say.
+func OpenWorld() ActionOption { return func(a *action) { a.OpenWorld = true } }
+
+// NeedsApproval refuses the action unless the request has an approval token. Any token that is not blank passes: it
+// makes a client stop and ask, and is no defence against one that lies.
+func NeedsApproval() ActionOption { return func(a *action) { a.ApprovalRequired = true } }
+
+// Concurrent runs the action on the worker pool. It must be safe beside every other action.
+func Concurrent() ActionOption { return func(a *action) { a.Mode = max(a.Mode, agent.Concurrent) } }
+
+// Quick is Concurrent without the hand-over to a worker, for an action that takes microseconds. One that finds it
+// has more to do, while agent.Inline(ctx), returns agent.ErrHandOff and is called again on the pool.
+func Quick() ActionOption { return func(a *action) { a.Mode = agent.Quick } }
+
+// Unlisted keeps the action out of the MCP tool list. It can still be called there.
+func Unlisted() ActionOption { return func(a *action) { a.Exposure = agent.Unlisted } }
+
+// ToolName gives the action an MCP name other than {surfaceId}_{id}.
+func ToolName(name string) ActionOption { return func(a *action) { a.ToolName = name } }
+
+// EnabledWhen disables the action while check returns an error, whose text is the reason given to clients. It is
+// called before the action, and where ordinary actions run whenever the actions are listed.
+func EnabledWhen(check func() error) ActionOption { return func(a *action) { a.enabled = check } }
+
+// Schemas replaces the schemas that would come from the Go types; either may be nil. It is for an action whose
+// parameters are a json.RawMessage or a map, which are then validated against input.
+func Schemas(input, output json.RawMessage) ActionOption {
+	return func(a *action) { a.InputSchema, a.OutputSchema = input, output }
+}
+
+// RouteBy gives each call a key, which an Interceptor can use to send calls with equal keys to the same place.
+// In must be the action's type of parameters.
+func RouteBy[In any](key func(In) string) ActionOption {
+	return func(a *action) {
+		a.routes, a.routeBy = reflect.TypeFor[In](), func(params any) string { return key(*params.(*In)) }
+	}
+}
+
+// Action defines an action. Its summary is what an agent reads to choose it. Unless an option says otherwise, it
+// runs one at a time with the other ordinary actions, and counts as changing the application's state.
+//
+// In is a struct, a map or a json.RawMessage. Out is anything that encodes, or an agent.Result to be used as it is.
+// An error refuses the call: return an *agent.Error to choose its code and reason.
+func Action[In, Out any](d *Definition, id, summary string, run func(context.Context, In) (Out, error), options ...ActionOption) {
+	t := &typedAction[In, Out]{action: action{Action: agent.Action{ID: id, Summary: summary, Safety: agent.Mutate}}, run: run}
+	for _, option := range options {
+		option(&t.action)
+	}
+	d.add(&t.action, t.compile())
+}
+
+// Method defines a method of the application's own, such as "arena.reset", beside agent.hello and the rest. The
+// document lists it. It is an Action in every other way, but is neither in the action list nor an MCP tool.
+func Method[In, Out any](d *Definition, name, summary string, run func(context.Context, In) (Out, error), options ...ActionOption) {
+	Action(d, name, summary, run, append([]ActionOption{func(a *action) { a.Exposure = agent.AsMethod }}, options...)...)
+}
+
+// Resource defines a document that MCP clients can read at a URI. It is sent as text if its media type is one of text
+// and it is UTF-8, and otherwise as bytes.
+func Resource(d *Definition, uri, summary, mediaType string, read func(context.Context) ([]byte, error), options ...ActionOption) {
+	textual := strings.HasPrefix(mediaType, "text/") || strings.HasSuffix(mediaType, "json") || strings.HasSuffix(mediaType, "xml")
+	Action(d, uri, summary, func(ctx context.Context, _ struct{}) (agent.Resource, error) {
+		content, err := read(ctx)
+		if textual && utf8.Valid(content) {
+			return agent.Resource{URI: uri, MediaType: mediaType, Text: string(content)}, err
+		}
+		return agent.Resource{URI: uri, MediaType: mediaType, Blob: content}, err
+	}, append([]ActionOption{ReadOnly(), func(a *action) { a.Exposure, a.MediaType = agent.AsResource, mediaType }}, options...)...)
+}
+
+func planOf[T any]() (*typed.Plan, error) { return typed.For(reflect.TypeFor[T]()) }
+
+type typedAction[In, Out any] struct {
+	action
+	run     func(context.Context, In) (Out, error)
+	input   *typed.Plan
+	outline *typed.Outline
+	checker *typed.Checker // if the schema is not the type's own
+	outKind reflect.Kind
+}
+
+func (t *typedAction[In, Out]) compile() (err error) {
+	in, out := reflect.TypeFor[In](), reflect.TypeFor[Out]()
+	if t.input, err = typed.For(in); err != nil {
+		return fmt.Errorf("its parameters: %w", err)
+	}
+	raw := in == reflect.TypeFor[json.RawMessage]()
+	switch {
+	case t.run == nil:
+		return errors.New("its function is nil")
+	case !raw && !t.input.IsObject():
+		return fmt.Errorf("its parameters must be a struct, not %s; use struct{} for none", in)
+	case t.routes != nil && t.routes != in:
+		return fmt.Errorf("RouteBy takes %s, but its parameters are %s", t.routes, in)
+	case raw || t.InputSchema != nil:
+		if t.checker, err = typed.NewChecker(t.InputSchema); err != nil {
+			return fmt.Errorf("its input schema: %w", err)
+		}
+	default:
+		t.InputSchema = t.input.Schema(typed.Input)
+	}
+	t.outline, t.outKind, t.Bind = typed.OutlineOf(t.InputSchema), out.Kind(), t.bind
+	if out == reflect.TypeFor[agent.Result]() {
+		return nil
+	}
+	output, err := typed.For(out)
+	if err != nil {
+		return fmt.Errorf("its result: %w", err)
+	}
+	if t.OutputSchema == nil {
+		t.OutputSchema = output.Schema(typed.Output)
+	}
+	return nil
+}
+
+func (t *typedAction[In, Out]) bind(params agent.Payload, lenient bool) (agent.Input, error) {
+	strictness := typed.Strict
+	if lenient {
+		strictness = typed.Lenient
+	}
+	if t.checker != nil {
+		checked, refusal := t.checker.Check(params, lenient)
+		if refusal != nil {
+			return nil, refusal
+		}
+		params = agent.Payload{Bytes: checked, Owned: true}
+	}
+	call := &typedCall[In, Out]{of: t}
+	if err := t.input.Decode(params, reflect.ValueOf(&call.in).Elem(), strictness); err != nil {
+		return nil, t.outline.Refuse(err)
+	}
+	return call, nil
+}
+
+// An invocation is an action with its parameters.
+type invocation interface {
+	agent.Input
+	action() *action
+	run(context.Context) (agent.Result, error)
+	newResult() any
+}
+
+type typedCall[In, Out any] struct {
+	of  *typedAction[In, Out]
+	in  In
+	out Out
+}
+
+func (c *typedCall[In, Out]) Params() any     { return &c.in }
+func (c *typedCall[In, Out]) action() *action { return &c.of.action }
+
+func (c *typedCall[In, Out]) newResult() any {
+	switch out := reflect.TypeFor[Out](); {
+	case out == reflect.TypeFor[agent.Result]():
+		return new(agent.Payload)
+	case out.Kind() == reflect.Pointer:
+		return reflect.New(out.Elem()).Interface()
+	}
+	return new(Out)
+}
+
+func (c *typedCall[In, Out]) run(ctx context.Context) (result agent.Result, err error) {
+	if c.out, err = c.of.run(ctx, c.in); err != nil {
+		return result, err
+	}
+	switch result.Data = &c.out; c.of.outKind {
+	case reflect.Pointer:
+		if result.Data = c.out; reflect.ValueOf(result.Data).IsNil() {
+			return agent.Result{}, agent.Errorf(agent.CodeInternal, agent.ReasonBadResult, "%s returned neither a result nor an error", c.of.ID)
+		}
+	case reflect.Interface:
+		result.Data = c.out
+	}
+	if whole, ok := result.Data.(*agent.Result); ok {
+		return *whole, nil
+	}
+	return result, nil
+}
