@@ -48,7 +48,7 @@ func init() {
 		{name: agent.MethodCall, read: readCall, run: call, runsRefused: true},
 		{name: agent.MethodCancel, read: readCancel, run: cancelCall, urgent: true},
 		{name: agent.MethodAuth, read: readAuth, run: acknowledge},
-		{name: agent.MethodDocument, run: func(r *request) outcome { return outcome{value: r.rt.Document()} }},
+		{name: agent.MethodDocument, run: describe},
 	} {
 		methods[m.name] = m
 	}
@@ -370,6 +370,12 @@ func hello(r *request) outcome {
 		out.Capabilities = append(slices.Clip(out.Capabilities), codecs.HashCapability+out.DocumentHash)
 	}
 	return outcome{value: out}
+}
+
+// describe gives the document by way of JSON, so that in MessagePack too its actions are maps with all their members.
+func describe(r *request) outcome {
+	text, err := codecs.Encode(agent.JSON, r.rt.Document())
+	return outcome{value: text, err: agent.AsError(err)}
 }
 
 func snapshot(r *request) outcome {

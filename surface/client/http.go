@@ -1,0 +1,67 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels/web"
+	"github.com/agentsurface/agentsurface/codecs"
+)
+
+type httpLink struct {
+	routes *web.Client
+	ended  chan struct{}
+	once   sync.Once
+}
+
+func newHTTPLink(routes *web.Client) *httpLink {
+	return &httpLink{routes: routes, ended: make(chan struct{})}
+}
+
+func (l *httpLink) encoding() agent.Encoding { return agent.JSON }
+func (l *httpLink) done() <-chan struct{}    { return l.ended }
+
+func (l *httpLink) close() error {
+	l.once.Do(func() { close(l.ended) })
+	return l.routes.Close()
+}
+
+func (l *httpLink) do(ctx context.Context, r *request) (agent.Payload, error) {
+	if err := ctx.Err(); err != nil {
+		return agent.Payload{}, agent.AsError(err)
+	}
+	if deadline, ok := ctx.Deadline(); ok && r.method == agent.MethodCall { // the host is given time for its verdict
+		longer, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline.Add(hostsVerdict))
+		defer cancel()
+		caller := ctx
+		defer context.AfterFunc(caller, func() {
+			if errors.Is(caller.Err(), context.Canceled) {
+				cancel()
+			}
+		})()
+		ctx = longer
+	}
+	return l.routes.Do(ctx, r.method, r.params, r.progress)
+}
+
+func (l *httpLink) start(ctx context.Context, r *request) func() (agent.Payload, error) {
+	replied := make(chan reply, 1)
+	if params, err := codecs.Encode(agent.JSON, r.call.Params); err == nil { // the caller may reuse them at once
+		r.call.Params = params
+	}
+	go func() {
+		p, err := l.do(ctx, r)
+		replied <- reply{p, err}
+	}()
+	return func() (agent.Payload, error) {
+		got := <-replied
+		return got.payload, got.err
+	}
+}
+
+func (l *httpLink) events(ctx context.Context, after *int64) (agent.Channel, []agent.Frame, error) {
+	channel, err := l.routes.Events(ctx, after)
+	return channel, nil, err
+}
