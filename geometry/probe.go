@@ -65,6 +65,12 @@ func (r *Ray) unit() (r3.Vec, bool) {
 	return d.Scale(1 / math.Sqrt(n)), n > 0 && usable(r.Origin)
 }
 
+// At returns the point at a distance, in millimetres, along the ray.
+func (r *Ray) At(distance float64) r3.Vec {
+	d, _ := r.unit()
+	return r.Origin.AddScaled(distance, d)
+}
+
 func (r *Ray) fault() error {
 	if !usable(r.Origin) {
 		return pointError("point", r.Origin)

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/surface"
+)
+
+func init() { register(serveCommand) }
+
+// tokenVariable holds the token. A flag would show it to every user of the machine.
+const tokenVariable = "NOVOLIS_AGENT_TOKEN"
+
+type serveFlags struct {
+	hostFlags
+	httpPort, tcpPort, rpcPort uint16
+	ipc, bind                  string
+	hosts, origins             []string
+	readOnly, sessionAliases   bool
+	messageMiB                 uint16
+}
+
+func serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the part tools on HTTP, WebSocket, MCP, local IPC, TCP and JSON-RPC",
+		Long: "Serves the part tools until it is interrupted, and then finishes the requests that it has accepted.\n" +
+			"If " + tokenVariable + " is set, every network transport demands it.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.serve(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.Uint16Var(&f.httpPort, "http-port", surface.DefaultHTTPPort, "`port` of HTTP, WebSocket and MCP; 0 picks a free one")
+	flags.Uint16Var(&f.tcpPort, "tcp-port", surface.DefaultTCPPort, "`port` of JSON lines; 0 picks a free one")
+	flags.Uint16Var(&f.rpcPort, "rpc-port", surface.DefaultRPCPort, "`port` of JSON-RPC; 0 picks a free one")
+	flags.StringVar(&f.ipc, "ipc", "", "`path` of the local socket, or name of the pipe")
+	flags.StringVar(&f.bind, "bind", "", "`address` to listen at, in place of loopback; it needs "+tokenVariable)
+	flags.StringArrayVar(&f.hosts, "allow-host", nil, "also accept this `name` in the Host header")
+	flags.StringArrayVar(&f.origins, "allow-origin", nil, "let web pages from this `origin` call")
+	flags.BoolVar(&f.readOnly, "read-only", false, "refuse the actions that write files")
+	flags.BoolVar(&f.sessionAliases, "session-aliases", false, "also accept the older session.* methods and /session routes")
+	flags.Uint16Var(&f.messageMiB, "max-message-mib", 64, "largest request")
+	f.addRoots(cmd, "the working folder")
+	f.addLimits(cmd)
+	return cmd
+}
+
+func (f *serveFlags) options(cmd *cobra.Command) []surface.Option {
+	options := []surface.Option{
+		surface.IPC(f.ipc), surface.BindTo(f.bind), surface.Token(os.Getenv(tokenVariable)),
+		surface.AllowHosts(f.hosts...), surface.AllowOrigins(f.origins...), surface.Limits(agent.Limits{MessageBytes: int(f.messageMiB) << 20}),
+	}
+	// A default port gives way to a free one if it is taken. One that was asked for does not.
+	for _, given := range []struct {
+		on     bool
+		option surface.Option
+	}{
+		{cmd.Flags().Changed("http-port"), surface.HTTP(int(f.httpPort))},
+		{cmd.Flags().Changed("tcp-port"), surface.TCP(int(f.tcpPort))},
+		{cmd.Flags().Changed("rpc-port"), surface.JSONRPC(int(f.rpcPort))},
+		{f.readOnly, surface.RefuseChanges()},
+		{f.sessionAliases, surface.SessionAliases()},
+	} {
+		if given.on {
+			options = append(options, given.option)
+		}
+	}
+	return options
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command) error {
+	if len(f.roots) == 0 {
+		f.roots = []string{"."}
+	}
+	host, err := f.newHost()
+	if err != nil {
+		return err
+	}
+	s, err := surface.AttachAll(cmd.Context(), host.Definition(), f.options(cmd)...)
+	if err == nil {
+		for _, status := range s.Health() {
+			fmt.Fprintf(cmd.OutOrStdout(), "%-5s %s\n", status.Name, status.Address)
+		}
+		err = s.Wait()
+	}
+	return errors.Join(err, host.Close())
+}

@@ -1,0 +1,225 @@
+package quiddity
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/agentsurface/agentsurface/geometry"
+)
+
+type partParams struct {
+	onPart
+	Density *float64 `json:"density" exclusiveMinimum:"0" maximum:"1e9" example:"2700" jsonschema:"in kg/m³, to get the mass: aluminium is 2700, steel 7850"`
+	Cursor  string   `json:"cursor,omitempty" jsonschema:"the next_cursor of an earlier answer, to get the rest of its lists"`
+}
+
+type box struct {
+	Min point `json:"min"`
+	Max point `json:"max"`
+}
+
+type stock struct {
+	Size   point    `json:"size" jsonschema:"its sides, longest first"`
+	Center point    `json:"center"`
+	Axes   [3]point `json:"axes" jsonschema:"the direction of each side"`
+}
+
+type mass struct {
+	Density float64  `json:"density" jsonschema:"in kg/m³"`
+	Kg      float64  `json:"kg"`
+	Inertia [3]point `json:"inertia" jsonschema:"the tensor about the centroid, in kg·m²"`
+}
+
+type bodySummary struct {
+	Name    string  `json:"name"`
+	Entity  int     `json:"entity"`
+	Faces   int     `json:"faces"`
+	Solid   bool    `json:"solid"`
+	Closed  bool    `json:"closed"`
+	Valid   bool    `json:"valid"`
+	Faceted bool    `json:"faceted"`
+	Area    float64 `json:"area"`
+	Volume  float64 `json:"volume"`
+}
+
+type instanceSummary struct {
+	Name      string   `json:"name" jsonschema:"the path of product names down the assembly"`
+	Body      int      `json:"body" jsonschema:"its index among all the bodies"`
+	FirstFace int      `json:"first_face"`
+	Position  point    `json:"position" jsonschema:"where the body's origin is"`
+	Axes      [3]point `json:"axes" jsonschema:"where the body's X, Y and Z point"`
+}
+
+type partAnswer struct {
+	Path      string `json:"path"`
+	SHA256    string `json:"sha256" jsonschema:"of the file as stored"`
+	Bytes     int64  `json:"bytes"`
+	Faces     int    `json:"faces"`
+	Edges     int    `json:"edges"`
+	Solids    int    `json:"solids"`
+	ShellOnly bool   `json:"shell_only"`
+	Faceted   bool   `json:"faceted" jsonschema:"some body is flat facets that may stand for curved faces"`
+	Bounds    box    `json:"bounds"`
+	Extent    point  `json:"extent"`
+	Stock     stock  `json:"stock" jsonschema:"the smallest box, at any angle, that was found to hold the part"`
+	Units     string `json:"units" jsonschema:"of every length in the answer"`
+
+	Area     float64   `json:"area" jsonschema:"in mm²"`
+	Volume   *float64  `json:"volume" jsonschema:"in mm³; null without a solid"`
+	Centroid *point    `json:"centroid"`
+	Inertia  *[3]point `json:"inertia" jsonschema:"the tensor about the centroid at unit density, in mm⁵"`
+	Mass     *mass     `json:"mass,omitempty"`
+
+	FileUnit  string  `json:"file_unit"`
+	Exporter  string  `json:"exporter"`
+	Schema    string  `json:"schema"`
+	HasPMI    bool    `json:"has_pmi" jsonschema:"the file carries dimensions or tolerances, which are not read"`
+	Tolerance float64 `json:"tolerance" jsonschema:"the farthest that an edge lies from its faces"`
+
+	ValidSolids     []bool            `json:"valid_solids"`
+	UnresolvedFaces []int             `json:"unresolved_faces"`
+	UnresolvedEdges []int             `json:"unresolved_edges"`
+	InputRepairs    []string          `json:"input_repairs"`
+	Bodies          []bodySummary     `json:"bodies" jsonschema:"each distinct solid or shell once"`
+	Instances       []instanceSummary `json:"instances" jsonschema:"each placement of a body"`
+	NextCursor      string            `json:"next_cursor,omitempty" jsonschema:"present if any of the lists goes on"`
+	warned
+
+	// The totals of lists that the answer has one page of.
+	invalid, bodies, instances, unresolved, repairs int
+}
+
+func (h *Host) definePart() {
+	tool(h, "part", "Summarise a part",
+		"Reads a STEP file and gives its size, smallest stock box, exact area, volume, centroid and inertia, its mass for a density, "+
+			"its bodies and instances, and whether its solids are sound. Call this first.", describePart)
+}
+
+// pager cuts several lists into the same numbered page.
+type pager struct {
+	page int
+	more bool
+}
+
+func pageOf[T any](p *pager, list []T, size int) []T {
+	from, to := min(p.page*size, len(list)), min((p.page+1)*size, len(list))
+	p.more = p.more || to < len(list)
+	return list[from:to]
+}
+
+func describePart(ctx context.Context, e *entry, in partParams) (*partAnswer, error) {
+	var p pager
+	if in.Cursor != "" {
+		page, err := strconv.ParseUint(in.Cursor, 10, 20)
+		if err != nil {
+			return nil, badRequest("cursor", "%q is not a cursor; pass the next_cursor of the last answer, or none to start again", in.Cursor)
+		}
+		p.page = int(page)
+	}
+	properties, err := e.Properties(ctx)
+	if err != nil {
+		return nil, err
+	}
+	source, bounds := e.Source(), e.Bounds()
+	frame, size := e.Stock()
+	a := &partAnswer{
+		Path: e.path, SHA256: hex.EncodeToString(source.SHA256[:]), Bytes: source.Bytes, Faces: e.FaceCount(), Edges: e.EdgeCount(),
+		Bounds: box{wire(bounds.Min), wire(bounds.Max)}, Extent: wire(bounds.Size()), Units: "mm", Area: properties.Area,
+		Stock:    stock{wire(size), wire(frame.Origin), [3]point{wire(frame.X), wire(frame.Y), wire(frame.Z)}},
+		FileUnit: source.Unit, Exporter: brief(source.Exporter), Schema: brief(source.Schema), HasPMI: source.HasPMI, Tolerance: e.Tolerance(),
+		warned: warned{properties.Warnings},
+	}
+	a.list(e.Part, &p)
+	if p.more {
+		a.NextCursor = strconv.Itoa(p.page + 1)
+	}
+	if a.ShellOnly = a.Solids == 0; !a.ShellOnly {
+		a.Volume, a.Centroid, a.Inertia = &properties.Volume, new(wire(properties.Centroid)), &properties.Inertia
+	}
+	if in.Density != nil && !a.ShellOnly {
+		// A cubic millimetre is 1e-9 m³, and a square one 1e-6 m².
+		a.Mass = &mass{Density: *in.Density, Kg: *in.Density * properties.Volume * 1e-9}
+		for i := range 9 {
+			a.Mass.Inertia[i/3][i%3] = *in.Density * properties.Inertia[i/3][i%3] * 1e-15
+		}
+	}
+	return a, nil
+}
+
+// list fills in one page of each list. The sizes keep the answer under 40,000 characters.
+func (a *partAnswer) list(part *geometry.Part, p *pager) {
+	bodies, instances := part.Bodies(), part.Instances()
+	var valid []bool
+	for _, in := range instances {
+		if b := bodies[in.Body]; b.Solid {
+			if valid = append(valid, b.Valid); !b.Valid {
+				a.invalid++
+			}
+		}
+	}
+	faces, edges := part.Unresolved()
+	repairs := part.Source().Repairs
+	a.Solids, a.bodies, a.instances, a.unresolved, a.repairs = len(valid), len(bodies), len(instances), len(faces), len(repairs)
+	a.Faceted = slices.ContainsFunc(bodies, func(b geometry.Body) bool { return b.Faceted })
+	a.ValidSolids, a.InputRepairs = pageOf(p, valid, 500), pageOf(p, repairs, 20)
+	a.UnresolvedFaces, a.UnresolvedEdges = pageOf(p, faces, 250), pageOf(p, edges, 250)
+	for _, b := range pageOf(p, bodies, 25) {
+		a.Bodies = append(a.Bodies, bodySummary{brief(b.Name), b.Entity, b.Faces, b.Solid, b.Closed, b.Valid, b.Faceted, b.Area, b.Volume})
+	}
+	for _, in := range pageOf(p, instances, 30) {
+		at := in.Place
+		a.Instances = append(a.Instances, instanceSummary{brief(in.Name), in.Body, in.FirstFace, wire(at.Origin), [3]point{wire(at.X), wire(at.Y), wire(at.Z)}})
+	}
+}
+
+// Prose implements agent.Proser.
+func (a *partAnswer) Prose() string {
+	var t text
+	sides := func(size point) { t.add(size[0], " x ", size[1], " x ", size[2], " mm") }
+	t.add(filepath.Base(a.Path), ": ", counted(a.Solids, "solid"), ", ", counted(a.Faces, "face"), ", ", counted(a.Edges, "edge"))
+	if a.Faceted {
+		t.add(", faceted")
+	}
+	t.add("\nSize ")
+	sides(a.Extent)
+	t.add(", from ", a.Bounds.Min, " to ", a.Bounds.Max, "\nSmallest stock ")
+	sides(a.Stock.Size)
+	if t.add("\nArea ", a.Area, " mm²"); a.Volume == nil {
+		t.add("; surfaces only, so no volume or mass")
+	} else {
+		t.add(", volume ", *a.Volume, " mm³, centroid ", *a.Centroid)
+	}
+	if m := a.Mass; m != nil {
+		t.add(fmt.Sprintf("\nMass %.5g kg at %g kg/m³; inertia about the centroid's X, Y and Z %.5g, %.5g, %.5g kg·m²",
+			m.Kg, m.Density, m.Inertia[0][0], m.Inertia[1][1], m.Inertia[2][2]))
+	}
+	if t.add("\nFile unit ", a.FileUnit); a.Exporter != "" {
+		t.add(", written by ", strconv.Quote(a.Exporter))
+	}
+	if a.HasPMI {
+		t.add("\nThe file carries dimensions or tolerances (PMI), which are not read")
+	}
+	if a.instances > 1 {
+		t.add("\n", counted(a.instances, "instance"), " of ", a.bodies, " distinct:")
+		for _, in := range a.Instances {
+			t.add("\n  ", strconv.Quote(in.Name), " from face ", in.FirstFace)
+		}
+	}
+	if a.invalid > 0 {
+		t.add("\n", counted(a.invalid, "invalid solid"))
+	}
+	if len(a.UnresolvedFaces) > 0 {
+		t.add("\n", counted(a.unresolved, "unresolved face"), ": ", listed(a.UnresolvedFaces, 20))
+	}
+	if len(a.InputRepairs) > 0 {
+		t.add("\n", counted(a.repairs, "repair"), " to the file, such as: ", a.InputRepairs[0])
+	}
+	if a.NextCursor != "" {
+		t.add("\nThe lists go on: pass cursor ", strconv.Quote(a.NextCursor))
+	}
+	return t.end(a.warned)
+}

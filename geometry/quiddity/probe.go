@@ -1,0 +1,112 @@
+package quiddity
+
+import (
+	"context"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/geometry"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+	"github.com/agentsurface/agentsurface/surface"
+)
+
+type probeParams struct {
+	onPart
+	Point     point  `json:"point" example:"[0, 0, 50]" jsonschema:"where to start, in mm"`
+	Direction *point `json:"direction" example:"[0, 0, -1]" jsonschema:"of the ray, at any length; leave it out to get the nearest faces"`
+	Limit     int    `json:"limit" default:"8" minimum:"1" maximum:"100000" jsonschema:"the most hits to give; of nearest faces it gives at most 4"`
+}
+
+type faceAt struct {
+	Face     int     `json:"face"`
+	Point    point   `json:"point"`
+	Normal   point   `json:"normal" jsonschema:"outward, at that point"`
+	Distance float64 `json:"distance"`
+}
+
+// probeAnswer has the first three fields for a ray, and the next three without one.
+type probeAnswer struct {
+	Hits     []faceAt `json:"hits,omitzero" jsonschema:"entries and exits alike, nearest first"`
+	More     int      `json:"more,omitzero" jsonschema:"how many hits the limit left out"`
+	Searched float64  `json:"searched,omitzero" jsonschema:"a distance along the ray that is beyond the whole part"`
+	Nearest  []faceAt `json:"nearest,omitzero" jsonschema:"the nearest faces, each with its closest point"`
+	Point    *point   `json:"point,omitempty"`
+	Side     string   `json:"side,omitempty" enum:"inside,outside,on" jsonschema:"where the point is, relative to the solids"`
+	Units    string   `json:"units"`
+	warned
+}
+
+func (h *Host) defineProbe() {
+	tool(h, "probe", "Probe a part",
+		"With a direction, casts a ray and gives each place where it enters or leaves the exact surface, which also measures walls and depths. "+
+			"Without one, gives the faces nearest to the point, and whether the point is inside the part.",
+		probe, surface.Quick())
+}
+
+const (
+	nearestFaces = 4
+	// leastSearched is what older clients expect `searched` to be.
+	leastSearched = 10000
+)
+
+func probe(ctx context.Context, e *entry, in probeParams) (probeAnswer, error) {
+	a, from := probeAnswer{Units: "mm", warned: warned{e.Warnings()}}, r3.FromArray(in.Point)
+	if in.Direction == nil {
+		if !e.warm.Load() && agent.Inline(ctx) {
+			return a, agent.ErrHandOff
+		}
+		var room [nearestFaces]geometry.Near
+		nearest, side, err := e.Nearest(room[:0], from, min(in.Limit, nearestFaces))
+		if err != nil {
+			return a, err
+		}
+		e.warmed()
+		a.Nearest, a.Point, a.Side = make([]faceAt, len(nearest)), new(in.Point), string(side)
+		for i, near := range nearest {
+			a.Nearest[i] = faceAt{near.Face, wire(near.Point), wire(near.Normal), near.Distance}
+		}
+		return a, nil
+	}
+	var room [16]geometry.Hit
+	ray := geometry.Ray{Origin: from, Direction: r3.FromArray(*in.Direction)}
+	hits, err := e.Hits(room[:0], ray)
+	if err != nil {
+		return a, err
+	}
+	a.Hits, a.More = make([]faceAt, min(len(hits), in.Limit)), max(len(hits)-in.Limit, 0)
+	a.Searched = max(leastSearched, from.Dist(e.centre)+e.radius)
+	for i := range a.Hits {
+		a.Hits[i] = faceAt{hits[i].Face, wire(ray.At(hits[i].Distance)), wire(hits[i].Normal), hits[i].Distance}
+	}
+	return a, nil
+}
+
+func (e *entry) warmed() {
+	if !e.warm.Load() {
+		e.warm.Store(true)
+	}
+}
+
+// Prose implements agent.Proser.
+func (a *probeAnswer) Prose() string {
+	const mostLines = 20
+	t, list := make(text, 0, 512), a.Hits
+	switch {
+	case a.Point != nil:
+		list = a.Nearest
+		t.add(*a.Point, " is ", a.Side, " the part. Nearest faces:")
+	case len(list) == 0:
+		t.add("The ray misses the part.")
+	default:
+		t.add(counted(len(list)+a.More, "hit"), ":")
+	}
+	for _, at := range list[:min(len(list), mostLines)] {
+		t.add("\n", at.Distance, " mm: face ", at.Face, " at ", at.Point, ", normal ", at.Normal)
+	}
+	if len(list) > mostLines {
+		t.add("\nand ", len(list)-mostLines, " more in the structured answer")
+	}
+	if a.More > 0 {
+		t.add("\nand ", a.More, " more past the limit; raise limit to get them")
+	}
+	return t.end(a.warned)
+}
