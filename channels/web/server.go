@@ -95,6 +95,7 @@ func (s *Server) Transport(at channels.Address) agent.Transport {
 		Listener: stream.NewTCP(s.rt, document.HTTP, at), server: s, conns: map[*httpx.Conn]struct{}{},
 		http: &fasthttp.Server{
 			Handler: s.Handle, ErrorHandler: refuseUnreadable, Logger: quiet{}, NoDefaultServerHeader: true,
+			NoDefaultDate:  true, // the library would keep a goroutine, for ever, to update it
 			ReadBufferSize: headerBytes, Concurrency: s.rt.Limits().Connections + 1,
 			// Streaming keeps a declared length from being allocated, and leaves the limit to us.
 			StreamRequestBody: true, DisablePreParseMultipartForm: true,
