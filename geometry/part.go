@@ -71,6 +71,8 @@ type Part struct {
 	stock  func() brep.Stock
 	// overlap is the share of the volume that more than one solid claims.
 	overlap func() float64
+
+	features kept[Features]
 }
 
 // Source describes the file that a part came from.

@@ -35,6 +35,8 @@ type faceAnswer struct {
 	Centroid   *point        `json:"centroid"`
 	Normal     *point        `json:"normal" jsonschema:"outward, at the surface's point nearest to the centroid"`
 	Neighbours []int         `json:"neighbours"`
+	Owner      string        `json:"owner" jsonschema:"the id of its feature, or else body or unexplained"`
+	Family     *string       `json:"family"`
 	warned
 }
 
@@ -47,12 +49,20 @@ func (h *Host) defineFace() {
 // mostNeighbours keeps the answer under 40,000 characters.
 const mostNeighbours = 4000
 
-func describeFace(_ context.Context, e *entry, in faceParams) (*faceAnswer, error) {
+func describeFace(ctx context.Context, e *entry, in faceParams) (*faceAnswer, error) {
 	f, err := e.Face(in.Face)
 	if err != nil {
 		return nil, err
 	}
 	a := &faceAnswer{Face: in.Face, Entity: f.Entity, Instance: brief(f.Instance), Surface: describeSurface(f.Surface), Neighbours: f.Neighbours}
+	found, err := e.Features(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var family string
+	if a.Owner, family = found.Owner(in.Face); family != "" {
+		a.Family = &family
+	}
 	a.Warnings = slices.Clone(e.Warnings())
 	if f.Problem != "" {
 		a.Warnings = append(a.Warnings, "this face is unresolved: "+f.Problem)
@@ -109,6 +119,7 @@ func (a *faceAnswer) Prose() string {
 	if a.Centroid != nil {
 		t.add("\nArea ", *a.Area, " mm², centroid ", *a.Centroid, ", normal ", *a.Normal)
 	}
+	t.add("\nOwner: ", a.Owner)
 	if len(a.Neighbours) > 0 {
 		t.add("\nNeighbours: ", listed(a.Neighbours, 40))
 	}

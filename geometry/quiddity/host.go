@@ -77,6 +77,7 @@ func New(options Options) (*Host, error) {
 	)}
 	// Assistants see the tools in this order.
 	h.definePart()
+	h.defineFeatures()
 	h.defineFace()
 	h.defineProbe()
 	h.defineCast()

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/surface"
+)
+
+func init() { register(featuresCommand) }
+
+func featuresCommand() *cobra.Command {
+	var q question
+	var family string
+	cmd := &cobra.Command{
+		Use:     "features FILE",
+		Short:   "List a STEP part's holes, pockets, steps and other features",
+		Example: "  agentsurface features bracket.step --family holes\n  agentsurface features rev-a.step --save rev-a.json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			_, err := q.askAll(cmd, "features", map[string]any{"path": args[0], "family": family})
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&family, "family", "", "list only this family's records")
+	q.addFlags(cmd)
+	return cmd
+}
+
+// askAll is ask for an action that answers in pages. It prints them as one answer, and returns that.
+func (q *question) askAll(cmd *cobra.Command, action string, params map[string]any) (whole map[string]any, err error) {
+	var texts []string
+	err = q.with(cmd, func(ctx context.Context, s *surface.Surface) error {
+		for params := maps.Clone(params); ; {
+			result, err := q.do(ctx, cmd, s, action, params)
+			if err != nil {
+				return err
+			}
+			encoded, err := codecs.Encode(agent.JSON, result.Data)
+			if err != nil {
+				return err
+			}
+			var page map[string]any
+			if err := json.Unmarshal(encoded.Bytes, &page); err != nil {
+				return err
+			}
+			cursor, more := page["next_cursor"]
+			whole = joinPages(whole, page)
+			if !more {
+				texts = append(texts, result.Message)
+				return nil
+			}
+			// The way on and the warnings end a page's text, and the last page repeats the warnings.
+			text, _, _ := strings.Cut(result.Message, "\nThere is more: ")
+			texts, params["cursor"] = append(texts, text), cursor
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if q.json {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return whole, encoder.Encode(whole)
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(texts, "\n"))
+	return whole, err
+}
+
+// joinPages appends a page's lists to those before. Every page has the same warnings.
+func joinPages(whole, page map[string]any) map[string]any {
+	delete(page, "next_cursor")
+	for key, value := range whole {
+		if before, isList := value.([]any); isList && key != "warnings" {
+			after, _ := page[key].([]any)
+			page[key] = append(before, after...)
+		}
+	}
+	return page
+}

@@ -1,0 +1,128 @@
+package geometry
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/features"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Features is what a part was found to be made of. Every face is in a record, or
+// is body, or is unexplained. It is shared, so the caller must change none of it.
+type Features struct {
+	// Records are grouped by family, in the order of [Families].
+	Records []Feature
+	// Body has the faces that are shown to lie on the stock's hull or outer profile.
+	Body []int
+	// Unexplained has the faces of which nothing could be told.
+	Unexplained []int
+	// Warnings are the part's, and any that concern recognition alone.
+	Warnings []string
+
+	found *features.Recognition
+}
+
+// Feature is one hole, pocket, fillet or the like. docs/features.md lists the families and their parameters.
+type Feature struct {
+	// ID is the family and a count from 0, as "holes/3". It holds for one file only.
+	ID, Family string
+	// Type tells the kinds within a family apart, as "BoltCircle".
+	Type string
+	// Faces are all that the feature left, in rising order.
+	Faces []int
+	// MachiningClass is its class in the MFCAD data set, or empty if none fits.
+	MachiningClass string
+	// Proved says that it has all the faces that define it, and that rays found
+	// empty the space that it claims.
+	Proved bool
+	// Label describes it without its place, as "Ø6.6 through".
+	Label string
+	// Parameters hold numbers, strings, booleans, nil, arrays and maps of those.
+	Parameters map[string]any
+	// At is a point that places it. Axis is its main direction, or zero.
+	At, Axis r3.Vec
+	// Pattern is the id of the pattern that holds this hole, if one does.
+	Pattern string
+}
+
+// FeatureGroup is like features, told as one line.
+type FeatureGroup struct {
+	// Text reads as on a drawing: "4 x Ø6.6 through, on a Ø60 bolt circle, from +Z".
+	Text string
+	// Records are indices into [Features.Records].
+	Records []int
+	// Pattern is the id of the pattern that they form, if they do.
+	Pattern string
+}
+
+// Families returns the names of the families that are recognised.
+func Families() []string { return features.Families() }
+
+// Features recognises the part's features. The first call does the work, and later ones share its result.
+func (p *Part) Features(ctx context.Context) (*Features, error) {
+	return p.features.get(ctx, func() (*Features, error) {
+		found, err := features.Recognise(ctx, p.scene)
+		if err != nil {
+			return nil, err
+		}
+		f := &Features{
+			Records: make([]Feature, len(found.Records)), Body: found.Faces(features.Body), Unexplained: found.Faces(features.Unexplained),
+			Warnings: slices.Clip(slices.Concat(p.Warnings(), found.Warnings)), found: found,
+		}
+		for i, r := range found.Records {
+			f.Records[i] = Feature{r.ID, r.Family, r.Type, r.Faces, r.Class, r.Proved, r.Label, r.Parameters, r.At, r.Axis, r.Pattern}
+		}
+		return f, nil
+	})
+}
+
+// Owner returns the id and family of the first record that lists a face. For any
+// other face it returns "body" or "unexplained" and no family, and for a number
+// that is no face, nothing.
+func (f *Features) Owner(face int) (id, family string) {
+	if face < 0 || face >= len(f.found.Owners) {
+		return "", ""
+	}
+	return f.found.Owner(face)
+}
+
+// Groups tells the records of one family, or with "" of all, like things together.
+func (f *Features) Groups(family string) []FeatureGroup {
+	var groups []FeatureGroup
+	for _, g := range f.found.Groups(family) {
+		groups = append(groups, FeatureGroup(g))
+	}
+	return groups
+}
+
+// kept holds a result that is worked out once. Unlike sync.OnceValues it keeps no
+// failure, so one caller's cancel spoils nothing for the next, and a waiter can give up.
+type kept[T any] struct {
+	value atomic.Pointer[T]
+	once  sync.Once
+	turn  chan struct{}
+}
+
+func (k *kept[T]) get(ctx context.Context, work func() (*T, error)) (*T, error) {
+	if v := k.value.Load(); v != nil {
+		return v, nil
+	}
+	k.once.Do(func() { k.turn = make(chan struct{}, 1) })
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if v := k.value.Load(); v != nil {
+		return v, nil
+	}
+	v, err := work()
+	if err == nil {
+		k.value.Store(v)
+	}
+	return v, err
+}

@@ -1,0 +1,208 @@
+package quiddity
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/geometry"
+)
+
+type featuresParams struct {
+	onPart
+	Family string `json:"family,omitempty" example:"holes" jsonschema:"list only this family's records, such as holes, hole_patterns, pockets, slots, bosses, fillets or chamfers"`
+	Cursor string `json:"cursor,omitempty" jsonschema:"the last answer's next_cursor"`
+}
+
+type recordAnswer struct {
+	ID             string         `json:"id"`
+	Family         string         `json:"family"`
+	RecordType     string         `json:"record_type"`
+	Faces          []int          `json:"faces"`
+	FacesOmitted   int            `json:"faces_omitted,omitempty" jsonschema:"how many more faces it has than a page can list"`
+	Parameters     map[string]any `json:"parameters"`
+	EvidenceStatus string         `json:"evidence_status" enum:"verified,unproved"`
+	MachiningClass string         `json:"machining_class,omitempty"`
+	Pattern        string         `json:"pattern,omitempty" jsonschema:"the id of the pattern that holds this hole"`
+}
+
+type faceTotals struct {
+	Feature     int `json:"feature"`
+	Body        int `json:"body" jsonschema:"on the stock's hull or outer profile"`
+	Unexplained int `json:"unexplained"`
+}
+
+type featuresAnswer struct {
+	Path             string         `json:"path"`
+	Families         map[string]int `json:"families" jsonschema:"the count of records in each, over the whole part"`
+	FaceTotals       faceTotals     `json:"face_totals"`
+	Summary          []string       `json:"summary" jsonschema:"like features grouped, as on a drawing"`
+	Records          []recordAnswer `json:"records"`
+	UnexplainedFaces []int          `json:"unexplained_faces"`
+	Unproved         []string       `json:"unproved"`
+	paged
+	warned
+
+	family string
+	first  bool
+	// details has a line for each of Records.
+	details []string
+}
+
+func (h *Host) defineFeatures() {
+	tool(h, "features", "Recognise features",
+		"Says what the part is to a machinist: its holes and their patterns, pockets, slots, steps, bosses, grooves, fillets and chamfers, "+
+			"each with sizes, place and faces. Every face counts as feature, body or unexplained. A long answer comes in pages.",
+		listFeatures)
+}
+
+func listFeatures(ctx context.Context, e *entry, in featuresParams) (*featuresAnswer, error) {
+	// A cursor carries its family, so that a later page needs nothing else.
+	family, cursor := in.Family, in.Cursor
+	if name, rest, ok := strings.Cut(cursor, ":"); ok && (family == "" || family == name) {
+		family, cursor = name, rest
+	}
+	if family != "" && !slices.Contains(geometry.Families(), family) {
+		return nil, badRequest("family", "there is no family %q; the families are %s", brief(family), strings.Join(geometry.Families(), ", "))
+	}
+	sum := e.Source().SHA256
+	p, err := newPage(cursor, fmt.Sprintf("%x", sum[:4]), 4)
+	if err != nil {
+		return nil, err
+	}
+	found, err := e.Features(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a := &featuresAnswer{Path: e.path, Families: map[string]int{}, family: family, first: cursor == ""}
+	a.Warnings = found.Warnings
+	a.FaceTotals = faceTotals{e.FaceCount() - len(found.Body) - len(found.Unexplained), len(found.Body), len(found.Unexplained)}
+	var chosen []*geometry.Feature
+	var unproved []string
+	for i := range found.Records {
+		r := &found.Records[i]
+		if a.Families[r.Family]++; family == "" || family == r.Family {
+			chosen = append(chosen, r)
+		}
+		if !r.Proved {
+			unproved = append(unproved, r.ID)
+		}
+	}
+	groups := found.Groups(family)
+	a.Summary = fill(p, 0, len(groups), pageBytes/2, func(i int) (string, int) {
+		line := groups[i].Text + " [" + idRuns(found, groups[i]) + "]"
+		return line, len(line) + 2
+	})
+	a.UnexplainedFaces, a.Unproved = fillWith(p, 1, pageBytes/8, found.Unexplained), fillWith(p, 2, pageBytes/8, unproved)
+	a.Records = fill(p, 3, len(chosen), pageBytes, func(i int) (recordAnswer, int) {
+		a.details = append(a.details, detail(chosen[i]))
+		return answerRecord(chosen[i]), len(a.details[len(a.details)-1]) + 2
+	})
+	a.details = a.details[:len(a.Records)]
+	if a.NextCursor = p.next(); a.NextCursor != "" && family != "" {
+		a.NextCursor = family + ":" + a.NextCursor
+	}
+	return a, nil
+}
+
+// A record must fit in a page by itself, which these see to.
+const mostRecordFaces, mostSectionPoints, mostListItems = 2000, 200, 24
+
+func answerRecord(f *geometry.Feature) recordAnswer {
+	r := recordAnswer{f.ID, f.Family, f.Type, f.Faces, 0, f.Parameters, "verified", f.MachiningClass, f.Pattern}
+	if !f.Proved {
+		r.EvidenceStatus = "unproved"
+	}
+	if len(f.Faces) > mostRecordFaces {
+		r.Faces, r.FacesOmitted = f.Faces[:mostRecordFaces], len(f.Faces)-mostRecordFaces
+	}
+	for name, value := range f.Parameters {
+		points, _ := value.([][2]float64)
+		items, _ := value.([]map[string]any)
+		if len(points) > mostSectionPoints || len(items) > mostListItems {
+			r.Parameters = maps.Clone(r.Parameters)
+			delete(r.Parameters, name)
+			r.Parameters[name+"_omitted"] = len(points) + len(items)
+		}
+	}
+	return r
+}
+
+// idRuns lists a group's ids, as "holes/0-3, 7".
+func idRuns(found *geometry.Features, g geometry.FeatureGroup) string {
+	const mostRuns = 6
+	number := func(i int) string { _, n, _ := strings.Cut(found.Records[i].ID, "/"); return n }
+	var runs []string
+	for rest := g.Records; len(rest) > 0; {
+		if len(runs) == mostRuns {
+			runs = append(runs, "…")
+			break
+		}
+		n := 1
+		for n < len(rest) && rest[n] == rest[0]+n {
+			n++
+		}
+		run := number(rest[0])
+		if n > 1 {
+			run += "-" + number(rest[n-1])
+		}
+		runs, rest = append(runs, run), rest[n:]
+	}
+	ids := found.Records[g.Records[0]].Family + "/" + strings.Join(runs, ", ")
+	if g.Pattern != "" {
+		ids += "; " + g.Pattern
+	}
+	return ids
+}
+
+// detail tells one record's main sizes, place and faces.
+func detail(f *geometry.Feature) string {
+	var t text
+	t.add(f.ID, ":")
+	for _, name := range [...]string{"diameter", "major_diameter", "radius", "leg1", "leg2", "pitch", "length", "width", "depth", "height"} {
+		if x, ok := f.Parameters[name].(float64); ok {
+			t.add(" ", name, " ", x, ",")
+		}
+	}
+	at := wire(f.At)
+	for _, name := range [...]string{"center", "at", "location"} {
+		if p, ok := f.Parameters[name].(point); ok {
+			at = p
+		}
+	}
+	t.add(" at ", at, ", faces ", listed(f.Faces, 8))
+	return string(t)
+}
+
+// Prose implements agent.Proser.
+func (a *featuresAnswer) Prose() string {
+	var t text
+	if a.first {
+		var totals []string
+		count := 0
+		for _, name := range geometry.Families() {
+			if n := a.Families[name]; n > 0 {
+				totals, count = append(totals, fmt.Sprint(name, " ", n)), count+n
+			}
+		}
+		if t.add(counted(count, "feature")); count > 0 {
+			t.add(": ", strings.Join(totals, ", "))
+		}
+		t.add("\nFaces: ", a.FaceTotals.Feature, " in features, ", a.FaceTotals.Body, " body, ", a.FaceTotals.Unexplained, " unexplained")
+		if a.family != "" && a.Families[a.family] == 0 {
+			t.add("\nNo ", a.family, " were found.")
+		}
+	}
+	if len(a.UnexplainedFaces) > 0 {
+		t.add("\nCould not tell what these faces are, so a feature may be missing: ", listed(a.UnexplainedFaces, 40))
+	}
+	for _, lines := range [2][]string{a.Summary, a.details} {
+		if len(lines) > 0 {
+			t.add("\n\n", strings.Join(lines, "\n"))
+		}
+	}
+	a.tell(&t)
+	return strings.TrimLeft(t.end(a.warned), "\n")
+}
