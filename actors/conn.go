@@ -345,10 +345,10 @@ func (c *conn) start(ctx actor.Context, r *request) {
 		}
 	}
 	c.count(r, +1)
-	switch r.place {
-	case onSerial:
+	switch {
+	case r.place == onSerial:
 		c.rt.serial.push(r)
-	case onPool:
+	case r.place == onPool && !r.fromAction():
 		c.rt.pool.push(r)
 	default:
 		go func() {

@@ -109,7 +109,7 @@ func (c *conn) prepare(f *agent.Frame) *request {
 		r.place = atOnce
 	}
 	r.progress = r.entry != nil && (r.frame.Call.Progress || c.subscribed && r.method.name == agent.MethodCall && !f.Parsed)
-	r.frame.Payload, r.frame.Call.Params = agent.Payload{}, agent.Payload{}
+	r.frame.Payload, r.frame.Call.Params = agent.Payload{}, r.keptParams()
 	return r
 }
 

@@ -21,12 +21,13 @@ import (
 	"github.com/agentsurface/agentsurface/channels/web"
 	"github.com/agentsurface/agentsurface/channels/ws"
 	"github.com/agentsurface/agentsurface/document"
+	"github.com/agentsurface/agentsurface/surface/internal/console"
 )
 
 const defaultEnvPrefix = "NOVOLIS_AGENT"
 
 func newSettings(options []Option) *settings {
-	s := &settings{envPrefix: defaultEnvPrefix}
+	s := &settings{envPrefix: defaultEnvPrefix, console: console.Files()}
 	for _, option := range options {
 		option(s)
 	}
@@ -137,7 +138,7 @@ func (s *settings) attach(ctx context.Context, host agent.Host) (attached *Surfa
 	}
 	if len(s.interceptors) > 0 {
 		s.config.Execute = func(ctx context.Context, action *agent.Action, cmd agent.Command) (agent.Result, error) {
-			return Intercepted{Action: action, Command: cmd, host: host, rest: s.interceptors}.Proceed(ctx)
+			return Intercepted{Action: action, Command: cmd, Call: actors.CallOf(ctx), host: host, rest: s.interceptors}.Proceed(ctx)
 		}
 	}
 	rt, err := actors.New(ctx, host, s.config)

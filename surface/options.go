@@ -139,7 +139,8 @@ func ActorSystem(system *actor.ActorSystem) Option {
 	return func(s *settings) { s.config.System = system }
 }
 
-// Console serves these static files at /console, with index.html as the page. Nil serves none.
+// Console serves these static files at /console in place of the standard page, with index.html as the page. Nil
+// serves none.
 func Console(files fs.FS) Option { return func(s *settings) { s.console = files } }
 
 // MarkerDir writes the markers in another folder than the temporary one.

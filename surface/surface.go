@@ -71,6 +71,9 @@ func (s *Surface) Document() *document.Document { return s.rt.Document() }
 // Announcement returns who is attached, and where.
 func (s *Surface) Announcement() document.Announcement { return s.rt.Announcement() }
 
+// NeedsToken reports whether the surface has a Token.
+func (s *Surface) NeedsToken() bool { return s.rt.NeedsToken() }
+
 // Health returns the state of each transport.
 func (s *Surface) Health() []document.Status { return s.rt.Health() }
 
@@ -171,6 +174,8 @@ func (c *localCall) Append(dst []byte, f *agent.Frame) ([]byte, error) {
 type Intercepted struct {
 	Action  *agent.Action
 	Command agent.Command
+	// Call is the request as it was sent, which Surface.Do can perform elsewhere.
+	Call agent.Call
 
 	host agent.Host
 	rest []Interceptor
