@@ -373,7 +373,11 @@ func (d decoder) decodeStruct(p *Plan, v reflect.Value) error {
 	}
 	next := 0
 	for l := d.Open(); d.Next(&l); {
-		i := p.find(d.Key(), next)
+		key := d.Key()
+		i := p.find(key, next)
+		if i < 0 && d.strictness == Trusting {
+			i = p.findUntagged(key)
+		}
 		if i < 0 {
 			d.Skip()
 			continue

@@ -364,6 +364,16 @@ func (p *Plan) find(name []byte, guess int) int {
 	return -1
 }
 
+// findUntagged lets a field that goes by its Go name take a member in any letter case, as encoding/json does.
+func (p *Plan) findUntagged(name []byte) int {
+	for i := range p.fields {
+		if own := p.fields[i].name; own[0] >= 'A' && own[0] <= 'Z' && strings.EqualFold(own, string(name)) {
+			return i
+		}
+	}
+	return -1
+}
+
 // IsObject reports whether every value of the type encodes as an object.
 func (p *Plan) IsObject() bool {
 	form := p.direct().form
