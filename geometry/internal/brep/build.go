@@ -158,9 +158,13 @@ func (f *Face) finish() {
 	f.Box = f.Box.Grow(gap)
 }
 
-// looseShare is the gap, as a share of a body's size, past which its edges are
-// too far from its faces to call the result exact. Sound files stay under 1 in 300.
-const looseShare = 0.01
+// loose reports whether the body's edges are too far from its faces to call the
+// result exact. In sound files the gaps stay under a thousandth of the body's size,
+// or on a tiny body under the 0.005 mm to which exporters commonly work.
+func (b *Body) loose() bool {
+	size := b.Box.Diagonal()
+	return size > 0 && b.Gap > max(0.002*size, min(0.005, 0.02*size))
+}
 
 // report turns what the build found into warnings and repairs.
 func (m *Model) report(faces []*Face) {
@@ -179,7 +183,7 @@ func (m *Model) report(faces []*Face) {
 		case b.Solid && !b.Oriented:
 			twisted = append(twisted, name)
 		}
-		if b.Gap > looseShare*b.Box.Diagonal() && !b.Box.IsEmpty() {
+		if b.loose() {
 			loose = append(loose, fmt.Sprintf("%s by %.3g mm", name, b.Gap))
 		}
 	}

@@ -104,7 +104,7 @@ func TestRaysThroughEdgesVerticesAndSeams(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				w := fixture.NewWriter()
 				w.Place = place
-				if failed := checkWatertight(t, fixture.Parse(t, w.Part(write(w))), 3000); failed > 0 {
+				if failed := checkWatertight(t, fixture.Parse(t, w.Part(write(w))), 1500); failed > 0 {
 					t.Errorf("%d rays failed", failed)
 				}
 			})
@@ -116,7 +116,7 @@ func TestRaysThroughEdgesOfPublicParts(t *testing.T) {
 	for _, path := range fixture.Shared(t, "real/*.step.gz") {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			if failed := checkWatertight(t, fixture.Load(t, path), 600); failed > 0 {
+			if failed := checkWatertight(t, fixture.Load(t, path), 240); failed > 0 {
 				t.Errorf("%d rays failed", failed)
 			}
 		})

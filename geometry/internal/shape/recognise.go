@@ -31,7 +31,15 @@ func (s *Spline) Simplified(precision float64) (simple Surface, flipped bool) {
 	}
 	tolerance := recognitionTolerance(precision, s.size)
 	for _, fit := range []func(points, normals []r3.Vec) (Analytic, float64){fitPlane, fitCylinder, fitSphere, fitCone, fitTorus} {
-		if a, radius := fit(points, normals); a != nil && radius < flatRadius*s.size && near(a, points, tolerance) && s.follows(a, tolerance) {
+		a, radius := fit(points, normals)
+		if a == nil || !(radius < flatRadius*s.size) {
+			continue
+		}
+		// The fits lean on the normals, which are far noisier than the points.
+		for i := 0; i < 4 && !near(a, points, tolerance/4) && near(a, points, 1000*tolerance); i++ {
+			a = refined(a, points)
+		}
+		if near(a, points, tolerance) && s.follows(a, tolerance) {
 			return a, a.NormalAt(points[n*n/2]).Dot(normals[n*n/2]) < 0
 		}
 	}
@@ -72,6 +80,46 @@ func (s *Spline) follows(a Analytic, tolerance float64) bool {
 		}
 	}
 	return true
+}
+
+// refined returns the surface after one Gauss-Newton step towards the points. Its
+// unknowns are a shift, a tilt of the axis and the surface's own sizes.
+func refined(a Analytic, points []r3.Vec) Analytic {
+	var frame r3.Transform
+	// sizes gives how far a point of the surface moves along its normal n as each size grows.
+	var sizes func(p, n r3.Vec) (first, second float64)
+	var with func(frame r3.Transform, first, second float64) Analytic
+	switch s := a.(type) {
+	case *Cylinder:
+		frame, sizes = s.Frame, func(_, _ r3.Vec) (_, _ float64) { return 1, 0 }
+		with = func(f r3.Transform, radius, _ float64) Analytic { return &Cylinder{f, s.Radius + radius} }
+	case *Cone:
+		frame, sizes = s.Frame, func(p, _ r3.Vec) (_, _ float64) { return s.Cos, p.Z / s.Cos }
+		with = func(f r3.Transform, radius, angle float64) Analytic {
+			return NewCone(f, s.Radius+radius, s.HalfAngle()+angle)
+		}
+	case *Torus:
+		frame, sizes = s.Frame, func(p, n r3.Vec) (_, _ float64) { return n.Dot(r3.V(p.X, p.Y, 0).Unit()), 1 }
+		with = func(f r3.Transform, major, minor float64) Analytic {
+			return &Torus{f, s.Major + major, s.Minor + minor}
+		}
+	default:
+		return a
+	}
+	var fit leastSquares
+	for _, p := range points {
+		u, v := a.Invert(p)
+		foot, normal := PointOn(a, UV{u, v}), a.Normal(u, v)
+		q, n := frame.LocalPoint(foot), frame.LocalDir(normal)
+		first, second := sizes(q, n)
+		fit.add(n.X, n.Y, n.Z, q.Cross(n).X, q.Cross(n).Y, first, second, p.Sub(foot).Dot(normal))
+	}
+	// Damping settles the unknowns that move nothing, such as a shift along a cylinder.
+	for i := range fit {
+		fit[i][i] = fit[i][i]*(1+1e-14) + 1e-14
+	}
+	x := solve(fit)
+	return with(r3.Frame(frame.Point(r3.V(x[0], x[1], x[2])), frame.Dir(r3.V(x[4], -x[3], 1)), frame.X), x[5], x[6])
 }
 
 // Each fit returns its surface, or nil, and the surface's largest radius.

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"math"
+	"slices"
 
 	"github.com/agentsurface/agentsurface/geometry/r3"
 )
@@ -105,6 +106,19 @@ func (s *Torus) Roots(o, d r3.Vec, t0, t1 float64, out *[4]float64) int {
 		}
 		out[n] = t0 + x*(t1-t0)
 		n++
+	}
+	if s.Major < s.Minor {
+		// The sheets cross at the poles, so a root there is a double one, which changes no sign.
+		height := math.Sqrt(rr - s.Major*s.Major)
+		for _, z := range [2]float64{-height, height} {
+			to := r3.Vec{Z: z}.Sub(o)
+			if t := to.Dot(d); n < len(out) && to.Reject(d).Norm() < poleShare*s.Minor &&
+				!slices.ContainsFunc(out[:n], func(x float64) bool { return math.Abs(x-t) < 10*poleShare*s.Minor }) {
+				out[n] = t
+				n++
+			}
+		}
+		slices.Sort(out[:n])
 	}
 	return n
 }

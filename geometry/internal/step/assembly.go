@@ -16,10 +16,10 @@ type node struct {
 	children []link
 	// open is set while the node's children are counted, to find a cycle.
 	open bool
-	// count is the number of placements in and under it, once known. solid says
-	// that some body is among them.
-	count int
-	solid bool
+	// count is the number of placements in and under it, once known, and height the
+	// number of levels. solid says that some body is among them.
+	count, height int
+	solid         bool
 }
 
 // bodyItem is an item that makes one body.
@@ -243,7 +243,8 @@ func (a *assembler) count(e entity, depth int) int {
 		for _, l := range n.children {
 			count += 1 + a.count(l.child, depth+1)
 			a.checkCount(e, count)
-			n.solid = n.solid || a.node(l.child).solid
+			n.solid, n.height = n.solid || a.node(l.child).solid, max(n.height, a.node(l.child).height+1)
+			e.checkDepth(n.height)
 		}
 		n.open, n.count = false, count
 	}

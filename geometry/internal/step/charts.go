@@ -49,6 +49,8 @@ func (g *geometry) chart(e entity) chart {
 			turn := r3.Rotation(axis.Z, uv[0]*g.angle)
 			return axis.Origin.Add(turn.Dir(shape.PointAt(c, uv[1]*c.scale).Sub(axis.Origin)))
 		}}
+	case "OFFSET_SURFACE":
+		return g.offsetChart(e, a)
 	case "RECTANGULAR_TRIMMED_SURFACE":
 		return g.trimmedChart(a)
 	case "RECTANGULAR_COMPOSITE_SURFACE":
@@ -60,6 +62,22 @@ func (g *geometry) chart(e entity) chart {
 	s := g.splineSurface(e)
 	r := s.Ranges()
 	return chart{scaled(s, 1, 1).at, s.Breaks, shape.Rect{Lo: shape.UV{r[0].Lo, r[1].Lo}, Hi: shape.UV{r[0].Hi, r[1].Hi}}}
+}
+
+// offsetChart moves each point of the basis's chart along the normal there.
+func (g *geometry) offsetChart(e entity, a args) chart {
+	c, distance := g.chart(a.ref(0)), a.real(1)*g.length
+	if isSplineSurface(a.ref(0)) {
+		offset, _, err := shape.Offset(g.splineSurface(a.ref(0)), distance)
+		e.must(err)
+		return chart{scaled(offset, 1, 1).at, offset.Breaks, c.domain}
+	}
+	base, at := g.surface(a.ref(0), r3.EmptyBox()), c.at
+	if base.flipped {
+		distance = -distance
+	}
+	c.at = func(uv shape.UV) r3.Vec { return at(uv).AddScaled(distance, base.Normal(base.Invert(at(uv)))) }
+	return c
 }
 
 // window returns the chart that runs from 0 to size while base runs from one corner to another.
