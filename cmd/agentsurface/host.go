@@ -35,7 +35,7 @@ type hostFlags struct {
 // addLimits adds the flags that bound what a file may cost.
 func (f *hostFlags) addLimits(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Uint32Var(&f.memoryMB, "memory-mb", quiddity.DefaultMemoryBudget/megabyte, "memory budget for parts; no file over an eighth of it is read")
+	flags.Uint32Var(&f.memoryMB, "memory-mb", quiddity.DefaultMemoryBudget/megabyte, "memory budget for parts; no file over a tenth of it is read")
 	flags.Uint32Var(&f.fileMB, "max-file-mb", geometry.DefaultMaxBytes/megabyte, "largest STEP file, once unpacked")
 	flags.Uint32Var(&f.nesting, "max-nesting", geometry.DefaultMaxNesting, "deepest nesting of a file's lists, geometry and assemblies")
 	flags.Uint32Var(&f.instances, "max-instances", geometry.DefaultMaxInstances, "most placements in an assembly")

@@ -185,7 +185,7 @@ func (c *cache) load(ctx context.Context, path string, stale *entry) (e *entry, 
 		case <-l.done:
 			if l.err == nil && !l.announced.Swap(true) {
 				event := agent.Changed("loaded")
-				event.Message = path
+				event.ResourceID = path
 				agent.Emit(ctx, event)
 			}
 			return l.entry, started, l.err

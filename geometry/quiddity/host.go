@@ -24,7 +24,7 @@ const ID = "quiddity"
 const DefaultMemoryBudget = geometry.DefaultMaxBytes * loadCost
 
 // loadCost is the memory that reading a file may take, in sizes of its text.
-const loadCost = 8
+const loadCost = 10
 
 // Options configure a Host. The zero value is ready to use.
 type Options struct {
@@ -32,7 +32,7 @@ type Options struct {
 	// host has all the rights of its user.
 	Roots []string
 	// MemoryBudget is the memory, in bytes, beyond which parts are dropped from the
-	// cache. No file is read whose text is over an eighth of it.
+	// cache. No file is read whose text is over a tenth of it.
 	MemoryBudget int64
 	// Read holds the limits on each file. Its Progress is not used.
 	Read geometry.Options

@@ -200,6 +200,9 @@ func (a *partAnswer) Prose() string {
 	if t.add("\nFile unit ", a.FileUnit); a.Exporter != "" {
 		t.add(", written by ", strconv.Quote(a.Exporter))
 	}
+	if a.Tolerance >= 0.001 {
+		t.add("\nIts edges lie up to ", a.Tolerance, " mm off its faces")
+	}
 	if a.HasPMI {
 		t.add("\nThe file carries dimensions or tolerances (PMI), which are not read")
 	}
