@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# The built host's answers on public files, against Open CASCADE's.
+set -euo pipefail
+
+python3 ../shared/accept/geometry.py --rays-only nist-ctc-01 nist-ctc-03 nist-ftc-06 nist-ftc-08 nist-ftc-09 nist-ftc-11 nx-hole-plate solidworks-pulley
+# Two references are wrong; docs/geometry.md says how.
+python3 ../shared/accept/geometry.py --least 0.97
