@@ -80,8 +80,12 @@ func New(options Options) (*Host, error) {
 	h.defineFeatures()
 	h.defineFace()
 	h.defineProbe()
+	h.defineSense()
+	h.defineExportMJCF()
 	h.defineCast()
 	h.defineClosest()
+	h.defineFrame()
+	h.defineExportMesh()
 	if err := h.def.Err(); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -107,7 +111,14 @@ func (p onPart) path() string { return p.Path }
 func tool[In interface{ path() string }, Out any](h *Host, id, title, summary string,
 	run func(context.Context, *entry, In) (Out, error), options ...surface.ActionOption,
 ) {
-	options = append([]surface.ActionOption{surface.Title(title), surface.ReadOnly(), surface.Concurrent(),
+	writingTool(h, id, title, summary, run, append(options, surface.ReadOnly())...)
+}
+
+// writingTool is tool for an action that may write a file, the same way each time.
+func writingTool[In interface{ path() string }, Out any](h *Host, id, title, summary string,
+	run func(context.Context, *entry, In) (Out, error), options ...surface.ActionOption,
+) {
+	options = append([]surface.ActionOption{surface.Title(title), surface.Idempotent(), surface.Concurrent(),
 		surface.RouteBy(func(in In) string { return h.files.absolute(in.path()) })}, options...)
 	surface.Action(h.def, id, summary, func(ctx context.Context, in In) (out Out, err error) {
 		e, err := h.cache.get(ctx, in.path())

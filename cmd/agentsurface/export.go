@@ -1,0 +1,52 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentsurface/agentsurface/geometry"
+)
+
+func init() { register(exportCommand) }
+
+func exportCommand() *cobra.Command {
+	var q question
+	var o geometry.MJCFOptions
+	cmd := &cobra.Command{
+		Use:   "export FILE OUT",
+		Short: "Write a STEP part as a MuJoCo model (.xml, .mjcf) or a mesh (.stl, .obj)",
+		Example: "  agentsurface export bracket.step bracket.xml --density 2700 --free\n" +
+			"  agentsurface export bracket.step bracket.stl --deflection 0.01",
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			params := map[string]any{"path": args[0], "out": args[1], "deflection": o.Deflection}
+			switch strings.ToLower(filepath.Ext(args[1])) {
+			case ".xml", ".mjcf":
+				params["density"], params["max_pieces"], params["free"], params["prefix"] = o.Density, o.MaxPieces, o.Free, o.Prefix
+				if o.Hull {
+					params["collision"] = "hull"
+				}
+				return q.ask(cmd, "export_mjcf", params)
+			case ".stl", ".obj":
+				for _, name := range []string{"density", "max-pieces", "hull", "free", "prefix"} {
+					if cmd.Flags().Changed(name) {
+						return usageErrorf("--%s is for a MuJoCo model, and %q is a mesh", name, args[1])
+					}
+				}
+				return q.ask(cmd, "export_mesh", params)
+			}
+			return usageErrorf("%q must end in .xml, .mjcf, .stl or .obj, which chooses the format", args[1])
+		},
+	}
+	flags := cmd.Flags()
+	flags.Float64Var(&o.Deflection, "deflection", geometry.DefaultDeflection, "how far, in mm, the result may be from the exact part")
+	flags.Float64Var(&o.Density, "density", geometry.DefaultDensity, "in kg/m³")
+	flags.IntVar(&o.MaxPieces, "max-pieces", geometry.DefaultMaxPieces, "past this many, the collision pieces are made coarser")
+	flags.BoolVar(&o.Hull, "hull", false, "collide as one convex hull, which closes the holes")
+	flags.BoolVar(&o.Free, "free", false, "give the body a free joint")
+	flags.StringVar(&o.Prefix, "prefix", "", "start every name in the model with this")
+	q.addFlags(cmd)
+	return cmd
+}

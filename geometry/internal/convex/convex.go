@@ -1,0 +1,200 @@
+// Package convex cuts solids into convex pieces that keep their holes open.
+//
+// A body is cut by planes, over and over, and each piece is the hull of the material
+// in one cell. The exact faces choose the planes: those of flat faces and of concave
+// edges, and planes through a bore's axis, evenly spaced. A cell is cut no more once its
+// piece is near enough to the solid, as measured to the exact surfaces. Neighbours whose
+// hull is all material are then joined again.
+//
+// The result does not depend on the number of cores.
+package convex
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/mesh"
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
+	"github.com/agentsurface/agentsurface/geometry/internal/query"
+	public "github.com/agentsurface/agentsurface/geometry/mesh"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+const (
+	// meshShare is the deflection of the mesh that is cut, as a share of the tolerance. On a
+	// doubly curved face its sag adds to the pieces' own, so it gets the smaller part.
+	meshShare = 0.4
+	// deepest bounds the cuts that lead to one piece. Sound geometry needs a few dozen.
+	deepest = 200
+	// overdraft is how far cutting may pass the budget, since joining wins about that much back.
+	overdraft = 1.3
+)
+
+// Result is a model as convex pieces.
+type Result struct {
+	// Pieces has, for each body, the corners of each of its pieces, in its own coordinates.
+	Pieces [][][]r3.Vec
+	// Count is the number of pieces once they are placed.
+	Count int
+	// Tolerance is the one that was used. It is above the one asked for if the budget forced that.
+	Tolerance float64
+	// Deviation is the farthest that a piece was measured to be from its solid, or the solid from its pieces.
+	Deviation float64
+	// Slivers counts the placed pieces that were too thin to keep, and were merged into their neighbours.
+	Slivers int
+}
+
+// Decompose cuts each of the scene's bodies until the pieces are within tolerance. If their
+// placed copies would be more than budget, it starts again with a larger tolerance. Each
+// body gets one piece at least. An open shell is given a thickness within the tolerance.
+func Decompose(ctx context.Context, scene *query.Scene, tolerance float64, budget int) (*Result, error) {
+	budget = max(budget, len(scene.Model.Instances))
+	for {
+		result, need, err := attempt(ctx, scene, tolerance, budget)
+		if result != nil || err != nil {
+			return result, err
+		}
+		// Pieces fall at best in proportion to the tolerance, on doubly curved faces.
+		tolerance *= min(max(need/float64(budget), 1.5), 6)
+	}
+}
+
+// attempt is Decompose at one tolerance. Past the budget it returns only a guess at the pieces needed.
+func attempt(ctx context.Context, scene *query.Scene, tolerance float64, budget int) (result *Result, need float64, err error) {
+	m := scene.Model
+	meshes, err := mesh.Bodies(ctx, m, meshShare*tolerance)
+	if errors.Is(err, mesh.ErrTooFine) {
+		return nil, math.Inf(1), nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	solids, roots := make([]*solid, len(m.Bodies)), make([]*cell, len(m.Bodies))
+	if err := par.Each(ctx, len(solids), func(i int) {
+		if len(meshes[i].Triangles) == 0 {
+			return
+		}
+		// Only the context can fail it, and Each reports that.
+		if s, err := newSolid(ctx, scene.Alone(m.Bodies[i]), m.Bodies[i], meshes[i], tolerance); err == nil {
+			solids[i], roots[i] = s, s.root()
+			roots[i].shape()
+		}
+	}); err != nil {
+		return nil, 0, err
+	}
+	for _, in := range m.Instances {
+		if s := solids[in.Body.Index]; s != nil {
+			s.copies++
+		}
+	}
+	cells, need, err := cutAll(ctx, roots, overdraft*float64(budget))
+	if cells == nil {
+		return nil, need, err
+	}
+	result = &Result{Pieces: make([][][]r3.Vec, len(solids)), Tolerance: tolerance}
+	for i, s := range solids {
+		if s == nil {
+			continue
+		}
+		kept, slivers, err := s.merge(ctx, cells[s])
+		if err != nil {
+			return nil, 0, err
+		}
+		result.Count, result.Slivers = result.Count+len(kept)*s.copies, result.Slivers+slivers*s.copies
+		result.Deviation = max(result.Deviation, s.sag)
+		for _, c := range kept {
+			result.Pieces[i] = append(result.Pieces[i], c.corners())
+			result.Deviation = max(result.Deviation, c.deviation)
+		}
+	}
+	if result.Count > budget {
+		return nil, float64(result.Count), nil
+	}
+	return result, 0, nil
+}
+
+// cutAll cuts every cell that is too far off, level by level, and returns those that hold
+// material. Once they are sure to pass the budget it returns only a guess at their number.
+func cutAll(ctx context.Context, cells []*cell, budget float64) (done map[*solid][]*cell, need float64, err error) {
+	done = map[*solid][]*cell{}
+	for count := 0.0; len(cells) > 0; {
+		var open []*cell
+		sure, likely := 0.0, 0.0
+		for _, c := range cells {
+			if c == nil || c.piece == nil {
+				continue
+			}
+			copies := float64(c.solid.copies)
+			if c.deviation <= c.solid.tolerance || c.stuck {
+				c.facets, c.notches, c.walls = nil, nil, nil
+				done[c.solid], count = append(done[c.solid], c), count+copies
+				continue
+			}
+			open, sure, likely = append(open, c), sure+copies, likely+copies
+			for i := range c.notches {
+				likely += copies * c.notches[i].weight / 2
+			}
+		}
+		// Early on, notches overstate the work: one plane may cure hundreds.
+		if count+sure > budget || count+sure > budget/8 && count+likely > 4*budget {
+			return nil, count + likely, nil
+		}
+		cells = make([]*cell, 2*len(open))
+		if err := par.Each(ctx, len(open), func(i int) {
+			c := open[i]
+			if cut, ok := c.choose(); ok && c.depth < deepest {
+				for k, half := range c.split(cut) {
+					half.shape()
+					cells[2*i+k] = half
+				}
+			} else {
+				c.stuck, cells[2*i] = true, c
+				c.measureAll()
+			}
+		}); err != nil {
+			return nil, 0, err
+		}
+	}
+	return done, 0, nil
+}
+
+// Hull returns the corners of the one hull of a scene's mesh, and how far it is from the solids.
+func Hull(ctx context.Context, scene *query.Scene, m *public.Mesh, tolerance float64) (corners []r3.Vec, deviation float64, err error) {
+	whole := &brep.Body{Box: boxOf(m.Vertices), Faces: bare(1), Solid: slices.ContainsFunc(scene.Model.Bodies, func(b *brep.Body) bool { return b.Solid })}
+	s, err := newSolid(ctx, scene, whole, &mesh.Body{
+		Points: m.Vertices, Triangles: m.Triangles, Faces: make([]int32, len(m.Triangles)), Deviations: []float64{m.Deviation}, Closed: m.Closed,
+	}, tolerance)
+	if err != nil {
+		return nil, 0, err
+	}
+	c := s.root()
+	if c.shape(); c.piece == nil {
+		return nil, math.Inf(1), nil
+	}
+	c.measureAll()
+	corners = c.corners()
+	return corners, c.deviation, nil
+}
+
+// Simulators hold a mesh in float32 and refuse a flat one, so a piece is at least
+// thinnest millimetres thick, and at least thinnestShare of its length.
+const thinnest, thinnestShare = 1e-3, 1e-5
+
+func leastThickness(box r3.Box) float64 { return max(thinnest, thinnestShare*box.Diagonal()) }
+
+// corners returns the piece's corners, thickened if need be.
+func (c *cell) corners() []r3.Vec {
+	for range 3 { // a needle is thin in two directions, and a speck in three
+		least := leastThickness(c.piece.box)
+		width, normal := c.piece.thickness()
+		if width >= 0.99*least {
+			break
+		}
+		if thicker := padded(c.piece.points, normal, least); thicker != nil {
+			c.piece, c.deviation = thicker, c.deviation+least/2
+		}
+	}
+	return c.piece.points
+}

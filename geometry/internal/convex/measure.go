@@ -1,0 +1,224 @@
+package convex
+
+import (
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/query"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+const (
+	// sampleMargin scales a deviation found at sample points, for what may lie between them.
+	sampleMargin = 1.1
+	// glance is the number of facets that are looked at before a cell is taken seriously.
+	glance = 24
+	// hopeless is the deviation, in tolerances, that no shaving can mend.
+	hopeless = 3
+)
+
+// gauge measures one cell's piece against the exact solid.
+type gauge struct {
+	*cell
+	exact, faceted *query.Cursor
+}
+
+// shape makes the cell's piece, and measures it until it is known to be too far off.
+func (c *cell) shape() {
+	s := c.solid
+	points := c.material()
+	// What is flat is the skin of the next cell's material, unless it has two sides.
+	if c.piece = hullOf(points); c.piece == nil && slices.ContainsFunc(c.facets, func(f facet) bool { return f.normal.Dot(c.facets[0].normal) < -0.999 }) {
+		c.piece = padded(points, c.facets[0].normal, leastThickness(boxOf(points)))
+	}
+	if c.piece == nil {
+		return
+	}
+	g := c.gauge()
+	defer g.release()
+	if g.measure(1+len(c.facets)/glance, hopeless*s.tolerance, hopeless*s.tolerance); c.deviation > hopeless*s.tolerance {
+		return
+	}
+	c.deviation = g.shave()
+	if g.measure(1, 0, s.tolerance); g.deviation <= s.tolerance && len(c.facets) > 0 {
+		g.bridges(s.tolerance)
+	}
+}
+
+// measureAll finds the deviation of a piece that is too far off.
+func (c *cell) measureAll() {
+	g := c.gauge()
+	defer g.release()
+	g.measure(1, 0, math.Inf(1))
+	g.bridges(math.Inf(1))
+}
+
+func (c *cell) gauge() gauge { return gauge{c, c.solid.exact.Cursor(), c.solid.faceted.Cursor()} }
+
+func (g *gauge) release() {
+	g.exact.Release()
+	g.faceted.Release()
+}
+
+// air returns how far p is outside the solid, or 0 if that is no more than floor.
+func (g *gauge) air(p r3.Vec, floor float64) float64 {
+	if d := g.exact.Nearest(p, 1)[0].Distance; d > floor && (d <= g.solid.sag || !g.faceted.Inside(p)) && !g.exact.Inside(p) {
+		return d
+	}
+	return 0
+}
+
+// bridges raises the deviation to how far the piece's own edges and faces are from the
+// solid. This finds what no normal from within the cell leads to: air beside a cut that
+// meets the surface at a slant.
+func (g *gauge) bridges(ceiling float64) {
+	h, centre := g.piece, shape.Mean(g.piece.points)
+	for _, f := range h.faces {
+		corners := [3]r3.Vec{h.points[f[0]], h.points[f[1]], h.points[f[2]]}
+		var at r3.Vec
+		best := 0.0
+		try := func(p r3.Vec) bool {
+			d := g.air(p, max(best, g.deviation/3))
+			if d > 0 {
+				best, at = d, p
+			}
+			return d > 0
+		}
+		try(shape.Mean(corners[:]))
+		for i, a := range corners {
+			b := corners[(i+1)%3]
+			if f[i] > f[(i+1)%3] || a.Dist(b) < g.deviation {
+				continue
+			}
+			// Look along the edge from just within the piece, for its stretches through the air.
+			inward := centre.Sub(a.Lerp(b, 0.5)).Unit().Scale(g.solid.snap)
+			length, dir, from := a.Dist(b), b.Sub(a).Unit(), 0.0
+			for _, hit := range g.faceted.All(a.Add(inward), dir) {
+				to := min(hit.Distance, length)
+				if hit.Normal.Dot(dir) < 0 && to-from > g.deviation {
+					try(a.AddScaled((from+to)/2, dir))
+				}
+				if from = to; to == length {
+					break
+				}
+			}
+			if from < length {
+				try(a.AddScaled((from+length)/2, dir))
+			}
+		}
+		// Climb, over the face and into the piece, to where the distance is greatest.
+		for step, rounds := 0.25, 0; best > 0 && step > 0.01 && rounds < 16 && sampleMargin*best <= ceiling; rounds++ {
+			if !try(at.Lerp(corners[0], step)) && !try(at.Lerp(corners[1], step)) && !try(at.Lerp(corners[2], step)) && !try(at.Lerp(centre, step)) {
+				step /= 3
+			}
+		}
+		if g.deviation = max(g.deviation, sampleMargin*best); g.deviation > ceiling {
+			g.blame(at)
+			return
+		}
+	}
+}
+
+// blame takes the facet nearest to p for the culprit.
+func (g *gauge) blame(p r3.Vec) {
+	least := math.Inf(1)
+	for i, f := range g.facets {
+		for k := 2; k < len(f.corners); k++ {
+			if d := query.ClosestOnTriangle(&[3]r3.Vec{f.corners[0], f.corners[k-1], f.corners[k]}, p).Dist(p); d < least {
+				least, g.culprit = d, i
+			}
+		}
+	}
+}
+
+// measure raises the deviation to how far the piece stands out over every stride-th facet,
+// where that is more than floor. It stops once the deviation is above ceiling.
+//
+// The way out of the piece along a facet's normal bounds that height. The bound is loose
+// beside a low step, so where it is too high the exact distance is sampled along the way.
+func (g *gauge) measure(stride int, floor, ceiling float64) {
+	s := g.solid
+	for i := 0; i < len(g.facets) && g.deviation <= ceiling; i += stride {
+		f := &g.facets[i]
+		sag, inAir := s.faces[f.face].sag, 0.0
+		if face := &s.faces[f.face]; face.hollow || face.surface == nil {
+			inAir = sag
+		}
+		g.deviation = max(g.deviation, min(sag, s.tolerance))
+		enough := max(floor, g.deviation)
+		bound := g.piece.exit(f.corners, f.normal, enough-inAir) + inAir
+		if bound <= enough {
+			continue
+		}
+		if bound > s.tolerance {
+			bound = min(bound, sampleMargin*g.sample(f, enough/sampleMargin))
+		}
+		if bound > g.deviation {
+			g.deviation, g.culprit = bound, i
+		}
+	}
+}
+
+// sample returns the greatest distance from the solid that it finds in the piece over a facet, or floor.
+func (g *gauge) sample(f *facet, floor float64) float64 {
+	centre, sag := shape.Mean(f.corners), g.solid.faces[f.face].sag
+	try := func(p r3.Vec) { floor = max(floor, g.air(p, floor)) }
+	from := func(p r3.Vec) {
+		reach := g.piece.exit([]r3.Vec{p}, f.normal, math.Inf(-1))
+		if math.IsInf(reach, 1) || reach+sag <= floor {
+			return
+		}
+		// The middle of a gap is its farthest point from the material.
+		if hit, ok := g.faceted.First(p.AddScaled(g.solid.snap/8, f.normal), f.normal, reach); ok {
+			reach = hit.Distance / 2
+		}
+		try(p.AddScaled(reach, f.normal))
+		for t := reach / 2; t > floor; t /= 2 {
+			try(p.AddScaled(t, f.normal))
+		}
+	}
+	from(centre)
+	for i, p := range f.corners {
+		from(p.Lerp(centre, 0.02))
+		from(p.Lerp(f.corners[(i+1)%len(f.corners)], 0.5).Lerp(centre, 0.02))
+	}
+	return floor
+}
+
+// shave cuts the piece back to a tangent plane of each hollow face, where that takes off
+// no more than the tolerance. A bore's flats then touch it from the material's side, and
+// whatever fits the true bore fits the pieces. It returns the depth of what was taken off.
+func (g *gauge) shave() (depth float64) {
+	s := g.solid
+	var lost []r3.Vec
+	for _, p := range g.patches(func(f *face) bool { return f.hollow }) {
+		cut := s.tangent(p)
+		if _, hi := cut.span(g.piece.points); hi <= 0 || hi > s.tolerance+s.faces[p.face].sag {
+			continue
+		}
+		shaved := g.piece.behind(cut)
+		if shaved == nil {
+			continue
+		}
+		all := slices.Clip(lost)
+		for _, q := range g.piece.points {
+			if cut.height(q) <= 0 {
+				continue
+			}
+			// A corner on a chord of the hollow is in the air. What is lost is the surface beside it.
+			if near := g.exact.Nearest(q, 1)[0]; near.Distance <= s.faces[p.face].sag {
+				q = near.Point
+			}
+			all = append(all, q)
+		}
+		worst := 0.0
+		for _, q := range all {
+			worst = max(worst, shaved.distance(q))
+		}
+		if worst <= s.tolerance {
+			g.piece, lost, depth = shaved, all, worst
+		}
+	}
+	return depth
+}

@@ -1,0 +1,205 @@
+package convex
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
+	"github.com/agentsurface/agentsurface/geometry/internal/shape"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// sliverShare is the thickness, as a share of the tolerance, under which a piece is a sliver.
+const sliverShare = 0.5
+
+// boxTree finds the items whose boxes meet a box.
+type boxTree struct {
+	box   r3.Box
+	items []int // of a leaf
+	below *[2]boxTree
+}
+
+func newBoxTree(boxes []r3.Box) *boxTree {
+	var build func(items []int) boxTree
+	build = func(items []int) boxTree {
+		t, centres := boxTree{box: r3.EmptyBox()}, r3.EmptyBox()
+		for _, i := range items {
+			t.box, centres = t.box.Union(boxes[i]), centres.Add(boxes[i].Center())
+		}
+		if len(items) <= 8 {
+			t.items = items
+			return t
+		}
+		size := centres.Size().Array()
+		k := max(0, slices.Index(size[:], slices.Max(size[:])))
+		slices.SortFunc(items, func(a, b int) int { return cmp.Compare(boxes[a].Center().At(k), boxes[b].Center().At(k)) })
+		t.below = &[2]boxTree{build(items[:len(items)/2]), build(items[len(items)/2:])}
+		return t
+	}
+	items := make([]int, len(boxes))
+	for i := range items {
+		items[i] = i
+	}
+	t := build(items)
+	return &t
+}
+
+// any reports whether test holds for some item of a leaf that meets the box.
+func (t *boxTree) any(box r3.Box, test func(item int) bool) bool {
+	if t.box.Intersect(box).IsEmpty() {
+		return false
+	}
+	if t.below == nil {
+		return slices.ContainsFunc(t.items, test)
+	}
+	return t.below[0].any(box, test) || t.below[1].any(box, test)
+}
+
+func treeOf(cells []*cell) *boxTree {
+	boxes := make([]r3.Box, len(cells))
+	for i, c := range cells {
+		boxes[i] = c.piece.box
+	}
+	return newBoxTree(boxes)
+}
+
+// merge undoes the cuts that proved needless, and drops the slivers that their neighbours
+// cover. It returns the pieces that are left, and how many slivers are gone.
+func (s *solid) merge(ctx context.Context, cells []*cell) (kept []*cell, slivers int, err error) {
+	if len(cells) < 2 {
+		return cells, 0, nil
+	}
+	before := len(s.slivers(cells))
+	boxes := make([]r3.Box, len(s.facets))
+	for i, f := range s.facets {
+		boxes[i] = boxOf(f.corners)
+	}
+	facets := newBoxTree(boxes)
+	// A piece that can join no other can join no larger one either.
+	for open := cells; len(open) > 0; {
+		near, joined, partners := treeOf(open), make([]*cell, len(open)), make([]int, len(open))
+		if err := par.Each(ctx, len(open), func(i int) {
+			box := open[i].piece.box.Grow(2 * s.snap)
+			near.any(box, func(j int) bool {
+				if j != i && !open[j].piece.box.Intersect(box).IsEmpty() {
+					joined[i], partners[i] = s.join(open[i], open[j], facets), j
+				}
+				return joined[i] != nil
+			})
+		}); err != nil {
+			return nil, 0, err
+		}
+		var next []*cell
+		for i, j := range partners {
+			if joined[i] != nil && open[i] != nil && open[j] != nil {
+				next, open[i], open[j] = append(next, joined[i]), nil, nil
+			}
+		}
+		for i, c := range open {
+			if c != nil && joined[i] != nil {
+				next = append(next, c)
+			} else if c != nil {
+				kept = append(kept, c)
+			}
+		}
+		open = next
+	}
+	thin := s.slivers(kept)
+	stout := slices.DeleteFunc(slices.Clone(kept), func(c *cell) bool { return thin[c] })
+	near := treeOf(stout)
+	kept = slices.DeleteFunc(kept, func(c *cell) bool { return thin[c] && s.absorb(c, stout, near) })
+	return kept, max(0, before-(len(kept)-len(stout))), nil
+}
+
+func (s *solid) slivers(cells []*cell) map[*cell]bool {
+	thin := map[*cell]bool{}
+	for _, c := range cells {
+		if width, _ := c.piece.thickness(); width < sliverShare*s.tolerance {
+			thin[c] = true
+		}
+	}
+	return thin
+}
+
+// join returns the hull of two pieces if it holds nothing but material, and otherwise nil.
+func (s *solid) join(a, b *cell, facets *boxTree) *cell {
+	g := (&cell{solid: s, deviation: max(a.deviation, b.deviation)}).gauge()
+	defer g.release()
+	// Most pairs fail at once, on a line between them that leaves the material.
+	x, y := shape.Mean(a.piece.points), shape.Mean(b.piece.points)
+	for i := range 12 + (len(a.piece.points)+len(b.piece.points))/4 {
+		p, q := a.piece.points[i*5%len(a.piece.points)].Lerp(x, 0.002), b.piece.points[(i*7+i/3)%len(b.piece.points)].Lerp(y, 0.002)
+		if _, hit := g.faceted.First(p, q.Sub(p).Unit(), p.Dist(q)); hit {
+			return nil
+		}
+	}
+	if g.piece = hullOf(slices.Concat(a.piece.points, b.piece.points)); g.piece == nil {
+		return nil
+	}
+	if facets.any(g.piece.box, func(i int) bool { return s.enters(&s.facets[i], g.piece) }) {
+		return nil
+	}
+	if g.bridges(s.tolerance); g.deviation > s.tolerance {
+		return nil
+	}
+	return g.cell
+}
+
+// enters reports whether a facet, or the exact surface of a hollow under it, reaches into a hull.
+func (s *solid) enters(f *facet, h *hull) bool {
+	if boxOf(f.corners).Grow(s.sag).Intersect(h.box).IsEmpty() {
+		return false
+	}
+	within := func(polygon []r3.Vec) bool {
+		for _, p := range h.planes {
+			if lo, _ := p.span(polygon); lo >= -s.snap {
+				return false
+			}
+		}
+		for _, p := range h.planes {
+			if polygon = (plane{p.normal, p.offset - s.snap}).divide(polygon, 0)[0]; polygon == nil {
+				return false
+			}
+		}
+		return true
+	}
+	if face := &s.faces[f.face]; face.hollow && axisOf(face.surface) != nil {
+		u, v := face.surface.Invert(shape.Mean(f.corners))
+		if within([]r3.Vec{shape.PointOn(face.surface, shape.UV{u, v})}) {
+			return true
+		}
+	}
+	return within(f.corners)
+}
+
+// absorb reports whether a sliver lies so close along other pieces that it can go.
+// The nearest of them then answers for its deviation.
+func (s *solid) absorb(sliver *cell, others []*cell, near *boxTree) bool {
+	const steps = 6
+	room, worst := (s.tolerance-sliver.deviation)/sampleMargin, 0.0
+	var heir *cell
+	for _, f := range sliver.piece.faces {
+		corners := sliver.piece.points
+		for i := range steps + 1 {
+			for j := range i + 1 {
+				p := corners[f[0]].Lerp(corners[f[1]].Lerp(corners[f[2]], float64(j)/float64(max(i, 1))), float64(i)/steps)
+				least := math.Inf(1)
+				near.any(r3.Box{Min: p, Max: p}.Grow(room), func(k int) bool {
+					if c := others[k]; c.piece.box.Dist2(p) <= room*room {
+						if d := c.piece.distance(p); d < least {
+							least, heir = d, c
+						}
+					}
+					return least <= worst
+				})
+				if worst = max(worst, least); !(worst <= room) {
+					return false
+				}
+			}
+		}
+	}
+	heir.deviation = max(heir.deviation, sliver.deviation+sampleMargin*worst)
+	return true
+}

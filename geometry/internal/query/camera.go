@@ -1,0 +1,25 @@
+package query
+
+import "github.com/agentsurface/agentsurface/geometry/r3"
+
+// Camera looks along the -Z of its frame, with X to the right and Y up.
+type Camera struct {
+	Frame         r3.Transform
+	Width, Height int
+	// Pitch is the side of a pixel: in millimetres if Parallel, and otherwise at a depth of 1.
+	Pitch    float64
+	Parallel bool
+}
+
+// Ray returns the ray through a place in the picture, counted in pixels from its top left
+// corner. slant is the distance along the ray for each unit of depth along the camera's axis.
+func (c *Camera) Ray(x, y float64) (origin, dir r3.Vec, slant float64) {
+	f := &c.Frame
+	across := f.X.Scale((x-float64(c.Width)/2)*c.Pitch).AddScaled((float64(c.Height)/2-y)*c.Pitch, f.Y)
+	if c.Parallel {
+		return f.Origin.Add(across), f.Z.Neg(), 1
+	}
+	dir = across.Sub(f.Z)
+	slant = dir.Norm()
+	return f.Origin, dir.Scale(1 / slant), slant
+}
