@@ -124,6 +124,21 @@ func TestDegenerateTori(t *testing.T) {
 	}
 }
 
+func TestATiltedEggHasItsSummitsWithinItsFace(t *testing.T) {
+	tilt := r3.Rotation(r3.V(1, 2, 0.5), 0.9)
+	part := build(t, func(w *fixture.Writer) fixture.Ref {
+		w.Place = tilt
+		ellipse := w.Add("ELLIPSE('',%v,10.,6.)", w.Axes(origin, r3.Vec{Y: 1}, zAxis))
+		egg := w.Add("SURFACE_OF_REVOLUTION('',%v,%v)", upperHalf(w, ellipse), w.Add("AXIS1_PLACEMENT('',%v,%v)", w.Point(origin), w.Direction(zAxis)))
+		seam := w.Edge(ellipse, r3.Vec{Z: 10}, r3.Vec{Z: -10})
+		return w.Solid(w.Face(egg, false, []fixture.Use{seam, seam.Back()}))
+	})
+	wantSolid(t, part, 480*math.Pi)
+	reach := func(along float64) float64 { return math.Sqrt(36 + 64*along*along) }
+	wantAt(t, "the far corner", part.Bounds().Max, r3.V(reach(tilt.Z.X), reach(tilt.Z.Y), reach(tilt.Z.Z)))
+	wantHits(t, part, tilt.Z.Scale(30), tilt.Z.Neg(), 20, 40)
+}
+
 func TestHemispheresMeetThroughThePoles(t *testing.T) {
 	part := build(t, func(w *fixture.Writer) fixture.Ref {
 		sphere := w.Add("SPHERICAL_SURFACE('',%v,10.)", w.Axes(origin, zAxis, xAxis))

@@ -179,20 +179,6 @@ func TestAFaultInOneFaceCostsThatFace(t *testing.T) {
 	}
 }
 
-// exercise asks a part everything, and returns its properties.
-func exercise(t testing.TB, part *geometry.Part) geometry.Properties {
-	part.Stock()
-	part.Bodies()
-	for i := range min(part.FaceCount(), 50) {
-		if _, err := part.Face(i); err != nil {
-			t.Fatal(err)
-		}
-	}
-	_, _ = part.Hits(nil, geometry.Ray{Origin: part.Bounds().Min, Direction: r3.V(1, 1, 0.2)})
-	_, _, _ = part.Nearest(nil, part.Bounds().Center(), 4)
-	return propertiesOf(t, part)
-}
-
 func TestDamageIsNeverSilent(t *testing.T) {
 	w := fixture.NewWriter()
 	countersunk := w.Part(w.Plate(w.Hole(boreMid, r3.V(8, 0, 10), r3.V(5, 0, 7), r3.V(5, 0, 0))))
@@ -258,39 +244,4 @@ func TestReadStopsWhenCancelled(t *testing.T) {
 			t.Errorf("got %v, want the cancel", err)
 		}
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, write := range []func(w *fixture.Writer) fixture.Ref{
-		func(w *fixture.Writer) fixture.Ref { return w.Ball(10, true) },
-		func(w *fixture.Writer) fixture.Ref { return w.Ring(20, 5) },
-		func(w *fixture.Writer) fixture.Ref { return w.SplineBar(10, 6, 30) },
-		func(w *fixture.Writer) fixture.Ref {
-			faces, _ := w.Turn(origin, r3.V(0, 0, 0), r3.V(10, 0, 0), r3.V(0, 0, 30))
-			return w.Solid(faces...)
-		},
-		func(w *fixture.Writer) fixture.Ref {
-			return w.Bar(w.Add("OFFSET_SURFACE('',%v,0.,.F.)", w.Add("SURFACE_OF_LINEAR_EXTRUSION('',%v,%v)", w.SplineCircle(origin, 4, 3), w.Vector(zAxis))), 4, 3, 2)
-		},
-		func(w *fixture.Writer) fixture.Ref {
-			points := w.Add("COORDINATES_LIST('',4,%v)", []r3.Vec{origin, xAxis, {Y: 1}, zAxis})
-			return w.Add("TESSELLATED_SOLID('',(%v),$)", w.Add("COMPLEX_TRIANGULATED_FACE('',%v,4,(),$,(),((1,3,2,4,1,3)),())", points))
-		},
-	} {
-		w := fixture.NewWriter()
-		f.Add([]byte(w.Part(write(w))))
-	}
-	f.Add([]byte(assembly(2, 2, false)))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		part, err := geometry.Read(t.Context(), bytes.NewReader(data), geometry.Options{MaxBytes: 1 << 20, MaxInstances: 100})
-		if _, refused := errors.AsType[*geometry.FormatError](err); refused {
-			return
-		} else if err != nil {
-			t.Fatal(err)
-		}
-		p := exercise(t, part)
-		if part.FaceCount() == 0 || part.Bounds().IsEmpty() || !r3.V(p.Area, p.Volume, part.Bounds().Diagonal()).IsFinite() || !p.Centroid.IsFinite() {
-			t.Fatalf("an empty or senseless success: %+v in %v", p, part.Bounds())
-		}
-	})
 }

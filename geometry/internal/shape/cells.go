@@ -1,6 +1,11 @@
 package shape
 
-import "github.com/agentsurface/agentsurface/geometry/r3"
+import (
+	"math"
+	"slices"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
 
 // net fills dst with the control points of a rectangle within one patch. It
 // returns that patch and the rectangle's place in it.
@@ -27,29 +32,69 @@ func restrictNet(net []Weighted, order [2]int, place Rect) {
 // if that is greater. touches says whether keep may hold anywhere in a rectangle.
 // The caller covers the boundary of that part; this finds summits within it.
 func (s *Spline) Reach(r Rect, dir r3.Vec, floor float64, touches func(Rect) bool, keep func(UV) bool) float64 {
-	net := make([]Weighted, s.order[0]*s.order[1])
-	// The summit of a cell is its point nearest to a point that is far away along dir.
-	const far = 1e5
-	var search func(cell Rect, depth int)
-	search = func(cell Rect, depth int) {
-		if !touches(cell) {
+	net, heights := make([]Weighted, s.order[0]*s.order[1]), make([]float64, s.order[0]*s.order[1])
+	budget := 0
+	var search func(cell Rect)
+	search = func(cell Rect) {
+		if budget--; budget < 0 || !touches(cell) {
 			return
 		}
-		if s.net(cell, net); hullReach(net, dir) <= floor+reachSlack {
+		s.net(cell, net)
+		for i, c := range net {
+			heights[i] = c.vec().Dot(dir) / c.W
+		}
+		ov, top, at := s.order[1], math.Inf(-1), UV{}
+		for i, corner := range [4]int{0, ov - 1, len(net) - ov, len(net) - 1} {
+			if heights[corner] > top {
+				top, at = heights[corner], cell.at(UV{float64(i / 2), float64(i % 2)})
+			}
+		}
+		kept := top <= floor || keep(at)
+		if kept {
+			floor = max(floor, top)
+		}
+		bow, sloped := relief(heights, s.order)
+		if slices.Max(heights) <= floor+reachSlack || !kept && sloped {
 			return
 		}
-		if depth < 4 {
-			low, high := cell.Halves(depth % 2)
-			search(low, depth+1)
-			search(high, depth+1)
-			return
+		k := 0
+		if bow[1] > bow[0] {
+			k = 1
 		}
-		if uv, p := settle(s.Eval, net[0].point().AddScaled(far*s.size, dir), cell.Center(), cell); keep(uv) {
-			floor = max(floor, p.Dot(dir))
+		low, high := cell.Halves(k)
+		if at[k] > cell.Center()[k] {
+			low, high = high, low
 		}
+		search(low)
+		search(high)
 	}
-	s.Cells(r, func(cell Rect) { search(cell, 0) })
+	s.Cells(r, func(cell Rect) {
+		// A summit takes about a hundred cells. Only a level ridge across the grid takes more.
+		budget = 1000
+		search(cell)
+	})
 	return floor
+}
+
+// relief returns how far a net of heights bows along each parameter, and whether
+// it rises or falls all the way along one, so that it has no summit.
+func relief(heights []float64, order [2]int) (bow [2]float64, sloped bool) {
+	for k, stride := range [2]int{order[1], 1} {
+		least, most := math.Inf(1), math.Inf(-1)
+		for i := range heights {
+			place := i / stride % order[k]
+			if place > 0 {
+				least, most = widen(least, most, heights[i]-heights[i-stride])
+			}
+			if place > 1 {
+				bow[k] = max(bow[k], math.Abs(heights[i]-2*heights[i-stride]+heights[i-2*stride]))
+			}
+		}
+		// With nothing bowed, the parameter that changes more is the one to halve.
+		bow[k] += 1e-3 * max(most, -least)
+		sloped = sloped || least > 0 || most < 0
+	}
+	return bow, sloped
 }
 
 // Cells visits the parts of r that each lie within one patch.

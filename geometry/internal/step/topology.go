@@ -31,8 +31,8 @@ func (j *edgeJob) read() {
 			c.Curve = spline.Simplified(j.geometry.precision)
 		}
 		j.swapped = j.edge.SetCurve(c.Curve, a.flag(1) != c.backward)
-		if box := j.edge.Box; !(box.Diagonal() < farthest) || box.IsEmpty() {
-			j.edge.Curve = nil
+		if box := j.edge.Box; !(box.Diagonal()+j.edge.Gap < farthest) || box.IsEmpty() {
+			j.edge.Curve, j.edge.Gap = nil, 0
 			j.source.fail("its curve cannot be followed between its vertices")
 		}
 	})
