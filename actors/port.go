@@ -65,10 +65,13 @@ func (p *Port) Serve(channel agent.Channel) {
 			c.serve()
 			return
 		}
-		refusal = errClosing()
 	}
 	p.rt.contain("connection", func() {
 		defer channel.Close()
+		if refusal == nil { // the surface is closing
+			return
+		}
+		defer time.AfterFunc(lastWrites, func() { _ = channel.Close() }).Stop()
 		if text, err := channel.Append(nil, &agent.Frame{Kind: agent.FrameFault, ID: "null", Err: refusal}); err == nil && len(text) > 0 {
 			_ = channel.Write(text) // it is closed either way
 		}

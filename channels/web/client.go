@@ -232,8 +232,8 @@ func (c *Client) follow(ctx context.Context, request *fasthttp.Request, progress
 		switch f := frames[0]; {
 		case f.Method == eventResult:
 			return f.Payload, nil
-		case f.Method == eventFault:
-			return agent.Payload{}, refusal(0, f.Payload)
+		case f.Kind == agent.FrameFault:
+			return agent.Payload{}, f.Err
 		case f.Method == agent.EventProgress && codecs.Decode(f.Payload, &p) == nil:
 			progress(p)
 		}
@@ -299,9 +299,11 @@ func (r *eventReader) Read(frames []agent.Frame) ([]agent.Frame, error) {
 		case string(field) == "data":
 			r.data = append(r.data, text...)
 		case len(m.Bytes) == 0 && r.data != nil:
-			frames = append(frames, agent.Frame{Kind: agent.FrameEvent, Method: r.name, Payload: agent.Payload{Bytes: r.data, Owned: true}})
-			r.name, r.data = "", nil
-			return frames, nil
+			f := agent.Frame{Kind: agent.FrameEvent, Method: r.name, Payload: agent.Payload{Bytes: r.data, Owned: true}}
+			if r.name, r.data = "", nil; f.Method == eventFault {
+				f.Kind, f.Err = agent.FrameFault, refusal(0, f.Payload)
+			}
+			return append(frames, f), nil
 		}
 	}
 }
