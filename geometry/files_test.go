@@ -228,6 +228,49 @@ func TestWrongFlagsAreMended(t *testing.T) {
 	}
 }
 
+func TestExportersHabits(t *testing.T) {
+	for name, write := range map[string]func(w *fixture.Writer) (volume float64){
+		"a second solid on a shape aspect": func(w *fixture.Writer) float64 {
+			p := w.Product("pair", w.Plate())
+			aspect := w.Add("SHAPE_ASPECT('','',%v,.T.)", w.Add("PRODUCT_DEFINITION_SHAPE('','',%v)", p.Definition))
+			w.Place.Origin.Z = 20
+			w.Add("SHAPE_DEFINITION_REPRESENTATION(%v,%v)", w.Add("PROPERTY_DEFINITION('','',%v)", aspect), w.Add("ADVANCED_BREP_SHAPE_REPRESENTATION('',(%v),%v)", w.Plate(), w.Context()))
+			return 2 * plateVolume
+		},
+		"a drawing that maps the shape": func(w *fixture.Writer) float64 {
+			p := w.Product("plate", w.Plate())
+			view := w.Add("MAPPED_ITEM('',%v,%v)", w.Add("REPRESENTATION_MAP(%v,%v)", p.Origin, p.Shape), p.Origin)
+			w.Add("SHAPE_REPRESENTATION_RELATIONSHIP('','',%v,%v)", p.Shape, w.Add("DRAUGHTING_MODEL('',(%v),%v)", view, w.Context()))
+			return plateVolume
+		},
+		"an assembly whose shape is not declared": func(w *fixture.Writer) float64 {
+			plate := w.Product("plate", w.Plate())
+			top := fixture.Product{Definition: w.Add("PRODUCT_DEFINITION('','',$,$)"), Shape: w.Add("SHAPE_REPRESENTATION('',(),%v)", w.Context())}
+			w.Component(top, plate, w.Axes(origin, zAxis, xAxis))
+			w.Component(top, plate, w.Axes(r3.Vec{Z: 20}, zAxis, xAxis))
+			return 2 * plateVolume
+		},
+		"no product at all": func(w *fixture.Writer) float64 {
+			w.Add("ADVANCED_BREP_SHAPE_REPRESENTATION('',(%v),%v)", w.Plate(), w.Context())
+			return plateVolume
+		},
+		"a circle of no radius at an apex": func(w *fixture.Writer) float64 {
+			base, tip := w.Arc(origin, zAxis, r3.Vec{X: 10}, r3.Vec{X: 10}), r3.Vec{Z: 10}
+			cone := w.Add("CONICAL_SURFACE('',%v,0.,%v)", w.Axes(tip, zAxis.Neg(), xAxis), math.Pi/4)
+			seam := w.Segment(r3.Vec{X: 10}, tip)
+			w.Product("cone", w.Solid(w.Face(w.Plane(origin, zAxis), false, []fixture.Use{base.Back()}),
+				w.Face(cone, true, []fixture.Use{base, seam, w.Arc(tip, zAxis, tip, tip), seam.Back()})))
+			return 1000 * math.Pi / 3
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := fixture.NewWriter()
+			volume := write(w)
+			wantSolid(t, parse(t, w.Text()), volume)
+		})
+	}
+}
+
 func TestReadStopsWhenCancelled(t *testing.T) {
 	w := fixture.NewWriter()
 	text := w.Part(w.Perforated(1000))

@@ -323,7 +323,10 @@ func TestAFileIsReadOnceHoweverManyAsk(t *testing.T) {
 	askers.Wait()
 	d.top("plate.step")
 	var loaded []string
-	for event := range events {
+	for event, err := range events {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if loaded = append(loaded, filepath.Base(event.ResourceID)); event.ResourceID != path {
 			break
 		}

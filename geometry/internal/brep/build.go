@@ -26,7 +26,12 @@ func (e *Edge) SetCurve(c shape.Curve, along bool) (swapped bool) {
 		t0, t1 = wholeIfEndsMeet(spline, e, t0, t1)
 	}
 	if r.Closed {
-		if t1 = r.Near(t1, t0+r.Period()/2); e.Start == e.End || t1-t0 < 1e-9*r.Period() {
+		least := 1e-9 * r.Period()
+		if _, ok := c.(*shape.SplineCurve); ok && e.Start.Point.Dist(shape.PointAt(c, r.Lo)) < 1e-4*e.Start.Point.Dist(shape.PointAt(c, r.Lo+r.Period()/2)) {
+			// Two vertices at a spline's two ends may both be taken for points beside the same one.
+			least = 1e-4 * r.Period()
+		}
+		if t1 = r.Near(t1, t0+r.Period()/2); e.Start == e.End || t1-t0 < least {
 			t1 = t0 + r.Period()
 		}
 	} else if t1 < t0 {

@@ -18,7 +18,7 @@ type walk struct {
 	around int32
 	top    int32
 	// keys is room for the distances of one node's children.
-	keys [width]float32
+	keys [width]float32 //nolint:unused // the assembly code uses it
 	// stack holds a distance's bits above a child. Distances are not negative, so they sort as integers.
 	stack [stackSize]uint64
 }

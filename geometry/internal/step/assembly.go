@@ -118,11 +118,8 @@ func (a *assembler) node(first entity) *node {
 		a.reached[representation.id] = true
 		n.children = append(n.children, a.children[representation.id]...)
 		representation.as("REPRESENTATION", 0).list(1).each(func(v args) {
-			if v.omitted(0) {
-				return
-			}
-			item := v.ref(0)
-			if taken[item.id] {
+			var item entity
+			if v.omitted(0) || !a.pass(func() { item = v.ref(0) }) || taken[item.id] {
 				return
 			}
 			taken[item.id] = true

@@ -53,6 +53,7 @@ func productName(definition entity) (name string) {
 
 func (r *reader) structure() *structure {
 	s := &structure{product: map[int]entity{}, shapes: map[int][]entity{}, related: map[int][]entity{}, children: map[int][]link{}, placed: map[int]bool{}}
+	var aspects [][2]entity
 	for _, e := range r.all(tagShapeDefinition) {
 		a := e.as("PROPERTY_DEFINITION_REPRESENTATION", 0)
 		var owner, representation entity
@@ -64,7 +65,19 @@ func (r *reader) structure() *structure {
 			if s.shapes[owner.id] = append(s.shapes[owner.id], representation); !known {
 				s.product[representation.id], s.described = owner, append(s.described, representation)
 			}
+		} else if owner.is("SHAPE_ASPECT") {
+			aspects = append(aspects, [2]entity{owner, representation})
 		}
+	}
+	// Before 1998, AP203 hung a part's further solids on aspects of its shape. Other
+	// aspects only point at faces, for tolerances.
+	for _, aspect := range aspects {
+		_ = attempt(func() {
+			product := aspect[0].as("SHAPE_ASPECT", 0).ref(2).as("PROPERTY_DEFINITION", 0).ref(2)
+			if len(s.shapes[product.id]) > 0 && aspect[1].is("ADVANCED_BREP_SHAPE_REPRESENTATION", "FACETED_BREP_SHAPE_REPRESENTATION") {
+				s.shapes[product.id] = append(s.shapes[product.id], aspect[1])
+			}
+		})
 	}
 	usages, order := map[int]entity{}, map[int]int{}
 	for i, e := range r.all(tagUsage) {
@@ -82,10 +95,12 @@ func (r *reader) structure() *structure {
 			placing = append(placing, e)
 			continue
 		}
-		if a := e.as("REPRESENTATION_RELATIONSHIP", 0); !a.omitted(2) && !a.omitted(3) {
-			first, second := a.ref(2), a.ref(3)
-			s.related[first.id], s.related[second.id] = append(s.related[first.id], second), append(s.related[second.id], first)
-		}
+		r.pass(func() {
+			if a := e.as("REPRESENTATION_RELATIONSHIP", 0); !a.omitted(2) && !a.omitted(3) {
+				first, second := a.ref(2), a.ref(3)
+				s.related[first.id], s.related[second.id] = append(s.related[first.id], second), append(s.related[second.id], first)
+			}
+		})
 	}
 	linked := map[int]bool{}
 	for _, e := range placing {
@@ -115,7 +130,7 @@ func (s *structure) family(first entity) []entity {
 		}
 		for _, e := range next {
 			other, claimed := s.product[e.id]
-			if seen[e.id] || claimed && owned && other.id != owner.id || e.is("CONSTRUCTIVE_GEOMETRY_REPRESENTATION") {
+			if seen[e.id] || claimed && owned && other.id != owner.id || e.is("CONSTRUCTIVE_GEOMETRY_REPRESENTATION", "DRAUGHTING_MODEL") {
 				continue
 			}
 			if seen[e.id], members = true, append(members, e); claimed && !owned {
@@ -163,6 +178,11 @@ func (r *reader) link(s *structure, e, usage entity, order int) {
 	}
 	l.child, s.placed[child.id] = child, true
 	s.children[parent.id] = append(s.children[parent.id], l)
+	if _, owned := s.owner(parent); !owned && usage.text != nil && len(s.children[parent.id]) == 1 {
+		// The assembly has a shape although nothing says so.
+		product := usage.as("PRODUCT_DEFINITION_RELATIONSHIP", 0).ref(3)
+		s.product[parent.id], s.shapes[product.id], s.described = product, append(s.shapes[product.id], parent), append(s.described, parent)
+	}
 }
 
 // transformation returns what takes the first representation's space to the second's.

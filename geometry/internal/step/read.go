@@ -60,6 +60,15 @@ func attempt(f func()) (err *Error) {
 	return nil
 }
 
+// pass runs read, and reports whether it succeeded. A failure is noted as damage, which the read passes over.
+func (f *file) pass(read func()) bool {
+	fault := attempt(read)
+	if fault != nil {
+		f.damaged(fault.Line, fault.Entity, fault.Message)
+	}
+	return fault == nil
+}
+
 // reader holds what one file's bodies share while they are read.
 type reader struct {
 	*file

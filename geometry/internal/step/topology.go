@@ -22,7 +22,7 @@ type edgeJob struct {
 func (j *edgeJob) read() {
 	j.fault = attempt(func() {
 		a := j.source.need("EDGE_CURVE", 3)
-		if a.omitted(0) {
+		if a.omitted(0) || shrunk(a.ref(0), j.edge) {
 			j.swapped = setStraight(j.edge)
 			return
 		}
@@ -36,6 +36,13 @@ func (j *edgeJob) read() {
 			j.source.fail("its curve cannot be followed between its vertices")
 		}
 	})
+}
+
+// shrunk reports whether an edge is a point whose curve has no size, as some
+// exporters write at an apex or a pole.
+func shrunk(curve entity, e *brep.Edge) bool {
+	name, a := curve.simple()
+	return e.Start == e.End && (name == "LINE" || name == "CIRCLE" && a.real(2) == 0)
 }
 
 // setStraight makes an edge the line between its vertices.
