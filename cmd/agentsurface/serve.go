@@ -18,6 +18,7 @@ const tokenVariable = "NOVOLIS_AGENT_TOKEN"
 
 type serveFlags struct {
 	hostFlags
+	cluster                    clusterFlags
 	httpPort, tcpPort, rpcPort uint16
 	ipc, bind                  string
 	hosts, origins             []string
@@ -48,6 +49,7 @@ func serveCommand() *cobra.Command {
 	flags.Uint16Var(&f.messageMiB, "max-message-mib", 64, "largest request")
 	f.addRoots(cmd, "the working folder")
 	f.addLimits(cmd)
+	f.cluster.add(cmd)
 	return cmd
 }
 
@@ -82,8 +84,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	s, err := surface.AttachAll(cmd.Context(), host.Definition(), f.options(cmd)...)
+	s, leave, err := f.cluster.attach(cmd, host.Definition(), f.roots, f.options(cmd))
 	if err == nil {
+		defer leave()
 		for _, status := range s.Health() {
 			fmt.Fprintf(cmd.OutOrStdout(), "%-5s %s\n", status.Name, status.Address)
 		}

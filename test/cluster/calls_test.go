@@ -1,0 +1,194 @@
+package cluster_test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/internal/testproc"
+	"github.com/agentsurface/agentsurface/surface/client"
+	"github.com/agentsurface/agentsurface/surface/cluster"
+)
+
+type answer struct {
+	Member string `json:"member"`
+	Level  int    `json:"level"`
+	Bytes  []byte `json:"bytes"`
+}
+
+func startSample(t *testing.T, flags ...string) *member {
+	t.Helper()
+	return ready(t, testproc.Start(t, testproc.Command(testproc.Dir(t), sample, append([]string{"-cluster", ":0"}, flags...)...)))
+}
+
+// pair starts two members, and finds a key that the far one owns.
+func pair(t *testing.T, flags ...string) (near, far *member, key string) {
+	t.Helper()
+	t.Parallel()
+	near = startSample(t, flags...)
+	far = startSample(t, append(flags, "-join", near.address)...)
+	awaitMembers(near, far)
+	return near, far, keyOf(t, near, far)
+}
+
+func keyOf(t *testing.T, through, owner *member) (key string) {
+	t.Helper()
+	n := 0
+	testproc.Eventually(t, "a key of "+owner.address, func() bool {
+		n++
+		key = fmt.Sprint("key", n)
+		return mustCall(t, through, "read", object{"key": key}).Member == owner.address
+	})
+	return key
+}
+
+func mustCall(t *testing.T, m *member, action string, params object, options ...client.CallOption) answer {
+	t.Helper()
+	got, err := client.Call[answer](patient(t), m.Client, action, params, options...)
+	if err != nil {
+		t.Fatalf("%s: %v", action, err)
+	}
+	return got
+}
+
+func wantRefusal(t *testing.T, err error, reason, words string) *agent.Error {
+	t.Helper()
+	e := agent.AsError(err)
+	if e == nil || e.Reason != reason || !strings.Contains(e.Message, words) {
+		t.Fatalf("got %v, want %s with %q", err, reason, words)
+	}
+	return e
+}
+
+func TestACallKeepsItsMeaningOverTheHop(t *testing.T) {
+	near, far, key := pair(t)
+	ctx := patient(t)
+	if got := mustCall(t, near, "read", object{"key": key, "level": 0}); got.Level != 0 {
+		t.Errorf("an explicit zero became %d", got.Level)
+	}
+	if got := mustCall(t, near, "read", object{"key": key, "level": "3"}, client.Lenient()); got.Level != 3 {
+		t.Errorf("a quoted 3 became %d", got.Level)
+	}
+	large := bytes.Repeat([]byte{0, 255, 7}, 2<<20) // over gRPC's default limit
+	if got := mustCall(t, near, "read", object{"key": key, "bytes": large}); !bytes.Equal(got.Bytes, large) {
+		t.Errorf("%d bytes came back as %d", len(large), len(got.Bytes))
+	}
+	if result, err := near.Command(ctx, "read", object{"key": key}); err != nil || result.Message != "served by "+far.address {
+		t.Errorf("the prose is %+v, %v", result, err)
+	}
+	if e := wantRefusal(t, near.Call(ctx, "read", object{"key": key, "refuse": true}, nil), "refused", "as asked"); e.Code != agent.CodeNotFound || e.Field != "refuse" {
+		t.Errorf("the refusal is %#v", e)
+	}
+	for _, m := range []*member{near, far} {
+		wantRefusal(t, m.Call(ctx, "ordinary", object{"key": key}, nil), cluster.ReasonNotRoutable, "Concurrent")
+		wantRefusal(t, m.Call(ctx, "write", object{"key": key}, nil, client.ExpectRevision(0)), cluster.ReasonNotRoutable, "revision")
+	}
+	for _, m := range []*member{near, far} {
+		mustCall(t, m, "write", object{"key": key}, client.IdempotencyKey("once"))
+	}
+
+	stalled, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var heard string
+	_ = near.Call(stalled, "read", object{"key": key, "stall_on": far.address}, nil, client.OnProgress(func(p agent.Progress) {
+		heard = p.Message
+		cancel()
+	}))
+	if far.Await("cancelled stall"); heard != "halfway" {
+		t.Errorf("the progress is %q", heard)
+	}
+	if n := strings.Count(near.Output()+far.Output(), "applied write"); n != 1 {
+		t.Errorf("one key, sent through two members, applied %d times", n)
+	}
+}
+
+func TestAWriteInFlightFailsAndAReadIsRetried(t *testing.T) {
+	near, far, key := pair(t)
+	ctx, params := patient(t), object{"key": key, "stall_on": far.address}
+	write, read := near.Start(ctx, "write", params), near.Start(ctx, "read", params)
+	far.Await(`(?s)applied stall.*applied stall`)
+	far.Stop()
+	if e := wantRefusal(t, write.Wait(nil), cluster.ReasonMemberLost, "may have been applied"); !e.Started {
+		t.Error("the error does not say that the write had started")
+	}
+	var got answer
+	if err := read.Wait(&got); err != nil || got.Member != near.address {
+		t.Errorf("the read gave %+v, %v", got, err)
+	}
+	mustCall(t, near, "spawn", object{"kind": "tank", "at": []int{0, 0, 0}})
+	if near.Await("applied spawn"); strings.Contains(near.Output(), "applied write") {
+		t.Error("the write was sent again")
+	}
+
+	again := startSample(t, "-cluster", far.address) // it names nobody, but is remembered
+	awaitMembers(near, again)
+	if got := mustCall(t, near, "read", object{"key": key}); got.Member != again.address {
+		t.Errorf("the key did not go back to its owner, but stays on %s", got.Member)
+	}
+}
+
+// Each member's only worker waits for the other member.
+func TestFullPoolsDoNotWaitForEachOther(t *testing.T) {
+	near, far, farKey := pair(t, "-workers", "1")
+	ctx := patient(t)
+	var calling sync.WaitGroup
+	for m, key := range map[*member]string{near: farKey, far: keyOf(t, far, near)} {
+		for range 20 {
+			calling.Go(func() {
+				if err := m.Call(ctx, "read", object{"key": key, "sleep_ms": 2}, nil); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+	calling.Wait()
+}
+
+func TestEventsReachEveryMemberOnceAndInOrder(t *testing.T) {
+	near, far, _ := pair(t)
+	third := startSample(t, "-join", far.address)
+	awaitMembers(near, far, third)
+	const count = 2000
+	ctx := patient(t)
+	var hearing sync.WaitGroup
+	for _, m := range []*member{near, far, third} {
+		events, err := m.Events(ctx)
+		if err != nil {
+			t.Fatal(err)
+		}
+		hearing.Go(func() {
+			next := 0
+			for e, err := range events {
+				if e.Name == agent.EventActionResult && e.ActionID == "tick" && e.OK {
+					break
+				}
+				if err != nil || e.Name != "arena.tick" || fmt.Sprint(e.Data) != fmt.Sprintf("map[n:%d]", next) {
+					t.Errorf("on %s, event %d is %+v, %v", m.address, next, e, err)
+					return
+				}
+				next++
+			}
+			if next != count {
+				t.Errorf("%s gave %d events of %d", m.address, next, count)
+			}
+		})
+	}
+	mustCall(t, near, "tick", object{"count": count})
+	hearing.Wait()
+}
+
+func TestMembersThatReadAKeyDifferentlyRefuseIt(t *testing.T) {
+	t.Parallel()
+	near := startSample(t)
+	far := startSample(t, "-join", near.address, "-key-prefix", "elsewhere/")
+	awaitMembers(near, far)
+	var err error
+	for n := 0; err == nil && n < 100; n++ {
+		err = near.Call(patient(t), "read", object{"key": fmt.Sprint(n)}, nil)
+	}
+	wantRefusal(t, err, cluster.ReasonNotRoutable, "elsewhere/")
+}
