@@ -1,0 +1,254 @@
+package gateway
+
+// Passing a call on. It is sent once, and a failure says whether it may have taken effect.
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/document"
+	"github.com/agentsurface/agentsurface/internal/value"
+	"github.com/agentsurface/agentsurface/surface/client"
+)
+
+// reasonNoAction stands in for agent.ReasonUnknownAction, which MCP would take to mean the gateway's own tool, and
+// so hide from the assistant.
+const reasonNoAction = "no_action"
+
+// objectText is a JSON object, passed on as it came.
+type objectText []byte
+
+func (objectText) JSONSchema() json.RawMessage { return json.RawMessage(`{"type":"object"}`) }
+
+func (o objectText) MarshalJSON() ([]byte, error) {
+	if len(o) == 0 {
+		return []byte("{}"), nil
+	}
+	return o, nil
+}
+
+// UnmarshalJSON also takes the object inside a string, as some models write it.
+func (o *objectText) UnmarshalJSON(text []byte) error {
+	if inner, quoted := value.StringOf(agent.Payload{Bytes: text}); quoted {
+		text = []byte(cmp.Or(inner, "{}"))
+	}
+	switch kind := value.KindOf(agent.Payload{Bytes: text}); {
+	case kind == value.Null:
+	case kind != value.Object || !json.Valid(text):
+		return errors.New(`it must be an object, such as {"name":1}`)
+	default:
+		*o = slices.Clone(text)
+	}
+	return nil
+}
+
+type callParams struct {
+	named
+	Action           string     `json:"action" minLength:"1" example:"part" jsonschema:"the action's id"`
+	Arguments        objectText `json:"arguments,omitempty" jsonschema:"the action's parameters"`
+	IdempotencyKey   string     `json:"idempotency_key,omitempty" jsonschema:"any unique text; if you must call again, the same key applies the action only once"`
+	ExpectedRevision *int64     `json:"expected_revision" jsonschema:"refuse the call unless the snapshot's stateRevision is still this"`
+	ApprovalToken    string     `json:"approval_token,omitempty" jsonschema:"for an action that needs approval, once your user has given it"`
+
+	// assumedRead says that the tool was marked as reading, so that the assistant's user may not have been asked.
+	assumedRead bool
+}
+
+// Params implements agent.Input.
+func (c *callParams) Params() any { return c }
+
+// A visit is one connection to one app, for one tool's call.
+type visit struct {
+	app       *app
+	name      string
+	client    *client.Client
+	hello     *codecs.Hello
+	restarted bool
+}
+
+func (v *visit) foreign() bool { return !slices.Contains(v.hello.Capabilities, agent.MethodCall) }
+
+// reach finds an app and takes one of its slots. It waits until the app's events are being followed, so that none that
+// the caller causes is missed.
+func (g *Gateway) reach(ctx context.Context, surface string) (a *app, name string, release func(), err error) {
+	if a, err = g.resolve(ctx, surface); err != nil {
+		return nil, "", nil, err
+	}
+	g.mu.Lock()
+	name = a.name()
+	g.mu.Unlock()
+	select {
+	case a.slots <- struct{}{}:
+	default:
+		return nil, "", nil, agent.Errorf(agent.CodeResourceExhausted, agent.ReasonOverloaded,
+			"%s has %d calls unanswered, so this one was not sent; wait for those", name, mostInFlight)
+	}
+	select {
+	case <-a.ready:
+	case <-ctx.Done(): // whatever comes next fails for it
+	case <-a.life.Done():
+	}
+	return a, name, func() { <-a.slots }, nil
+}
+
+// visit connects to the app that a name means, runs do, and adds any notice of a restart to the outcome.
+func (g *Gateway) visit(ctx context.Context, surface string, do func(context.Context, *visit) (agent.Result, error)) (agent.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, g.options.Timeout)
+	defer cancel()
+	a, name, release, err := g.reach(ctx, surface)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer release()
+	c, hello, err := g.connect(ctx, a)
+	if err != nil {
+		return agent.Result{}, agent.Errorf(agent.CodeUnavailable, "unreachable", "%s does not answer, so nothing was sent: %v", name, err)
+	}
+	defer c.Close()
+	g.mu.Lock()
+	restarted := g.notice(a, false) != ""
+	g.mu.Unlock()
+	result, err := do(ctx, &visit{a, name, c, hello, restarted})
+	if errors.Is(ctx.Err(), context.Canceled) { // nobody will read the answer, so a notice waits for the next
+		return result, err
+	}
+	return g.withNotice(a, result, err)
+}
+
+// withNotice puts a notice both in the text and in the data, since some clients show a model only the one or the other.
+func (g *Gateway) withNotice(a *app, result agent.Result, err error) (agent.Result, error) {
+	g.mu.Lock()
+	notice := g.notice(a, true)
+	g.mu.Unlock()
+	if refusal := agent.AsError(err); refusal != nil {
+		e := &agent.Error{Code: refusal.Code, Reason: refusal.Reason, Message: refusal.Message, Field: refusal.Field, Started: refusal.Started}
+		if e.Reason == agent.ReasonUnknownAction {
+			e.Reason = reasonNoAction
+		}
+		if notice != "" {
+			e.Message += "\n" + notice
+		}
+		return agent.Result{}, e
+	}
+	if notice == "" {
+		return result, nil
+	}
+	data, err := codecs.Encode(agent.JSON, result.Data)
+	w := value.NewWriter(nil, agent.JSON)
+	object := w.OpenObject()
+	w.Key(&object, "gateway_notice")
+	if w.String(notice); value.KindOf(data) != value.Object {
+		w.Key(&object, "result")
+		w.Raw(data.Bytes)
+	}
+	for name, member := range value.Members(data) {
+		if name != "gateway_notice" {
+			w.Key(&object, name)
+			w.Raw(member.Bytes)
+		}
+	}
+	w.End(&object)
+	if result.Data = (agent.Payload{Bytes: w.Close()}); result.Message != "" {
+		result.Message = notice + "\n" + result.Message
+	}
+	return result, err
+}
+
+func (g *Gateway) call(ctx context.Context, in callParams) (agent.Result, error) {
+	return g.visit(ctx, in.Surface, func(ctx context.Context, v *visit) (agent.Result, error) {
+		action, err := g.admit(ctx, v, &in)
+		if err != nil {
+			return agent.Result{}, err
+		}
+		g.markCall(v.app)
+		result, err := v.send(ctx, action, &in)
+		if action != nil && action.Safety == agent.Read {
+			return result, err
+		}
+		return result, v.unanswered(err)
+	})
+}
+
+// admit makes the gateway's own checks, on what the app offers at this moment. It returns the action, or nil for one
+// that is not listed, which the app may still know.
+func (g *Gateway) admit(ctx context.Context, v *visit, in *callParams) (action *agent.Action, err error) {
+	g.mu.Lock()
+	o := v.app.offered
+	g.mu.Unlock()
+	if o == nil || o.hash != v.hello.DocumentHash {
+		if o, err = g.readOffer(ctx, v.app, v.client, v.hello); err != nil {
+			return nil, agent.Errorf(agent.CodeUnavailable, "unreachable", "nothing was sent to %s: %v", v.name, err)
+		}
+	}
+	switch action = o.action(in.Action); {
+	case !g.permits(action):
+		return nil, agent.Errorf(agent.CodePermissionDenied, agent.ReasonReadOnly,
+			"this gateway is read-only, and %s has no action %.80q that is known to change nothing; gateway_describe lists those", v.name, in.Action)
+	case in.assumedRead && (action == nil || action.Safety != agent.Read):
+		return nil, agent.Errorf(agent.CodeFailedPrecondition, "action_changed",
+			"%s no longer offers %s as an action that only reads, so nothing was sent; see gateway_describe", v.name, in.Action)
+	case v.restarted && (in.IdempotencyKey != "" || in.ExpectedRevision != nil):
+		return nil, agent.Errorf(agent.CodeFailedPrecondition, "restarted",
+			"keys and revisions do not outlast a restart, so nothing was sent; look at the state, and decide again")
+	case v.foreign() && (in.IdempotencyKey != "" || in.ExpectedRevision != nil):
+		return nil, agent.Errorf(agent.CodeInvalidArgument, agent.ReasonBadRequest,
+			"%s might ignore an idempotency key or an expected revision, so nothing was sent; leave them out", v.name)
+	}
+	return action, nil
+}
+
+// send uses agent.call, which has deadlines, cancels and progress. An action without a typed result may answer in
+// words alone, and only agent.command carries those.
+func (v *visit) send(ctx context.Context, action *agent.Action, in *callParams) (agent.Result, error) {
+	options := []client.CallOption{client.Lenient(), client.Approve(in.ApprovalToken), client.IdempotencyKey(in.IdempotencyKey)}
+	if in.ExpectedRevision != nil {
+		options = append(options, client.ExpectRevision(*in.ExpectedRevision))
+	}
+	switch {
+	case v.foreign() && !strings.HasPrefix(v.client.URL(), document.IPCScheme):
+		command, err := codecs.NewCommandObject(in.Action, in.Arguments, in.ApprovalToken)
+		var result codecs.Result
+		if err == nil {
+			err = v.client.Invoke(ctx, agent.MethodCommand, command, &result)
+		}
+		return v.outcome(&result, err)
+	case v.foreign(), in.IdempotencyKey == "" && (action == nil || action.OutputSchema == nil):
+		return v.outcome(v.client.Command(ctx, in.Action, in.Arguments, options...))
+	}
+	var data agent.Payload
+	err := v.client.Call(ctx, in.Action, in.Arguments, &data, append(options, client.OnProgress(func(p agent.Progress) {
+		agent.ReportProgress(ctx, p.Done, p.Total, p.Message)
+	}))...)
+	return agent.Result{Data: data}, err
+}
+
+// outcome turns the reply of agent.command or agent.continue into the gateway's own.
+func (v *visit) outcome(result *codecs.Result, err error) (agent.Result, error) {
+	switch {
+	case err != nil:
+		return agent.Result{}, err
+	case !result.OK:
+		return agent.Result{}, result.Err()
+	case v.foreign():
+		return agent.Result{Data: result}, nil
+	}
+	return agent.Result{Data: result.Data, Message: result.Message}, nil
+}
+
+// unanswered spells out the doubt about a write that was sent and got no answer.
+func (v *visit) unanswered(err error) error {
+	e := agent.AsError(err)
+	if e == nil || !e.Started || e.Code == agent.CodeInternal {
+		return err
+	}
+	doubt := agent.Errorf(e.Code, e.Reason, "%s gave no result (%s). The call may have taken effect, and was not sent again; "+
+		"look at the state before you repeat it", v.name, e.Message)
+	doubt.Started = true
+	return doubt
+}
