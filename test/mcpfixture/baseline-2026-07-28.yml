@@ -21,6 +21,8 @@ server:
   - input-required-result-multi-round
   - input-required-result-non-tool-request
   - input-required-result-result-type
+  - input-required-result-missing-input-response
+  - input-required-result-ignore-extra-params
   - input-required-result-tampered-state
   - input-required-result-capability-check
   # tasks
