@@ -102,7 +102,7 @@ func (p *Port) connect(channel agent.Channel) *conn {
 	if !open {
 		return nil
 	}
-	if c.pid = p.supervisor.spawn("connection", actor.PropsFromFunc(c.receive, actor.WithDispatcher(inline))); c.pid == nil {
+	if c.pid = p.supervisor.spawn("connection", inlineProps(c.receive)); c.pid == nil {
 		c.broken = true
 		c.retire()
 		return nil
@@ -324,17 +324,21 @@ func (c *conn) runHere(ctx actor.Context, r *request) {
 
 // inlineWorker runs one connection's quick actions. It keeps no state, so it reports a panic and goes on: a restart
 // would suspend it in the middle of its parent's batch.
-var inlineWorker = actor.PropsFromFunc(func(ctx actor.Context) {
+var inlineWorker = inlineProps(func(ctx actor.Context) {
 	if r, ok := ctx.Message().(*request); ok {
 		if f := r.run(onInline); f != nil {
 			r.rt.report(f)
 		}
 	}
-}, actor.WithDispatcher(inline))
+})
 
 func (c *conn) start(ctx actor.Context, r *request) {
 	if r.place == atOnce || r.place == onInline {
+		tracked := r.links[inLive].member
 		if c.runHere(ctx, r); r.state.Load() == answered {
+			if !tracked {
+				r.recycle()
+			}
 			return
 		}
 	}

@@ -82,10 +82,9 @@ func (rt *Runtime) findMethod(name string) *method {
 // prepare turns a frame into a request that no longer needs the frame's bytes.
 func (c *conn) prepare(f *agent.Frame) *request {
 	rt := c.rt
-	r := &request{
-		rt: rt, conn: c, encoder: c.encoder, encoding: c.traits.Encoding, frame: *f, method: rt.findMethod(f.Method),
-		refusal: f.Err, arrived: rt.now(), values: c.values, size: len(f.Payload.Bytes) + len(f.Call.Params.Bytes),
-	}
+	r := spareRequests.Get().(*request)
+	r.rt, r.conn, r.encoder, r.encoding, r.frame, r.method = rt, c, c.encoder, c.traits.Encoding, *f, rt.findMethod(f.Method)
+	r.refusal, r.arrived, r.values, r.size = f.Err, rt.now(), c.values, len(f.Payload.Bytes)+len(f.Call.Params.Bytes)
 	r.place, r.ordered = r.method.place, !f.Unordered && r.method.name != agent.MethodCall && !r.method.urgent
 	switch {
 	case r.refusal != nil:
@@ -279,9 +278,9 @@ func (r *request) revision() (int64, error) {
 func (r *request) execute() (result agent.Result, refusal *agent.Error, handedOff bool) {
 	var err error
 	if r.entry != nil && r.rt.config.Execute != nil {
-		result, err = r.rt.config.Execute(r, &r.entry.Action, r.command)
+		result, err = r.rt.config.Execute(r.context(), &r.entry.Action, r.command)
 	} else {
-		result, err = r.rt.host.Execute(r, r.command)
+		result, err = r.rt.host.Execute(r.context(), r.command)
 	}
 	if err == nil {
 		return result, nil, false

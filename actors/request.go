@@ -69,6 +69,7 @@ type request struct {
 	ended    atomic.Pointer[error]
 	ctx      context.Context // made only if the action asks for Done
 	stop     context.CancelCauseFunc
+	lease    *lease
 	reported *float64 // guarded by conn.mu
 }
 

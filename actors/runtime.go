@@ -78,6 +78,7 @@ type Runtime struct {
 
 	base       context.Context // the parent of every action's context
 	cancelBase context.CancelFunc
+	ended      *request // stands in for those that were recycled
 	attached   time.Time
 	phase      atomic.Int32
 	closing    chan struct{}
@@ -123,6 +124,7 @@ func New(ctx context.Context, host agent.Host, config Config) (*Runtime, error) 
 		}))
 	}
 	rt.base, rt.cancelBase = context.WithCancel(context.WithoutCancel(ctx))
+	rt.ended = newEnded(rt)
 	rt.close = sync.OnceValue(rt.shutDown)
 	rt.root = newRoot(rt, first.document.SurfaceID)
 	hostActor := rt.root.branch("host")

@@ -107,11 +107,11 @@ func cast(ctx context.Context, e *entry, in castParams) (*castAnswer, error) {
 	}
 	a := &castAnswer{newPackedHits(n), warned{e.Warnings()}}
 	return a, e.Cast(ctx, n, limit, func(i int) geometry.Ray {
-		ray := geometry.Ray{Origin: vecAt(rays[48*i:]), Direction: vecAt(rays[48*i+24:])}
+		origin, direction := vecAt(rays[48*i:]), vecAt(rays[48*i+24:])
 		if posed {
-			ray = geometry.Ray{Origin: place.LocalPoint(ray.Origin), Direction: place.LocalDir(ray.Direction)}
+			origin, direction = place.LocalPoint(origin), place.LocalDir(direction)
 		}
-		return ray
+		return geometry.Ray{Origin: origin, Direction: direction}
 	}, func(i int, hit geometry.Hit) {
 		if posed {
 			hit.Normal = place.Dir(hit.Normal)

@@ -1,0 +1,63 @@
+package actors
+
+// A request that is answered inline is used again, which halves the garbage of a quick call. But an action may keep
+// its context for ever, so it gets a lease on the request. Using the lease during the call keeps the request from
+// reuse. A lease that is first used afterwards acts as the context of any call that has ended.
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+var spareRequests = sync.Pool{New: func() any { return new(request) }}
+
+type lease struct {
+	rt      *Runtime
+	state   atomic.Int32
+	request *request
+}
+
+const (
+	unused int32 = iota
+	kept
+	lapsed
+)
+
+// context returns what the request's action is given.
+func (r *request) context() context.Context {
+	if call := &r.frame.Call; r.place != onInline || r.values != nil || call.Timeout != 0 || r.command.CorrelationID != "" {
+		return r // its context differs from that of other calls, even after the end
+	}
+	r.lease = &lease{rt: r.rt, request: r}
+	return r.lease
+}
+
+// recycle gives up a request that the connection never tracked, if it is answered and its action has no hold on it.
+func (r *request) recycle() {
+	if r.lease != nil && r.place == onInline && r.lease.state.CompareAndSwap(unused, lapsed) {
+		*r = request{}
+		spareRequests.Put(r)
+	}
+}
+
+func (l *lease) use() *request {
+	if l.state.CompareAndSwap(unused, kept) || l.state.Load() == kept {
+		return l.request
+	}
+	return l.rt.ended
+}
+
+// newEnded returns the request that stands for all whose leases have lapsed.
+func newEnded(rt *Runtime) *request {
+	r := &request{rt: rt}
+	r.state.Store(answered)
+	r.cancel(context.Canceled)
+	return r
+}
+
+func (l *lease) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (l *lease) Done() <-chan struct{}       { return l.use().Done() }
+func (l *lease) Err() error                  { return l.use().Err() }
+func (l *lease) Value(key any) any           { return l.use().Value(key) }
