@@ -236,9 +236,15 @@ func (v *visit) outcome(result *codecs.Result, err error) (agent.Result, error) 
 	case !result.OK:
 		return agent.Result{}, result.Err()
 	case v.foreign():
-		return agent.Result{Data: result}, nil
+		return whole(result)
 	}
 	return agent.Result{Data: result.Data, Message: result.Message}, nil
+}
+
+// whole passes on one of the wire's layouts with its members' names, which in MessagePack it would not have.
+func whole(layout any) (agent.Result, error) {
+	data, err := codecs.Encode(agent.JSON, layout)
+	return agent.Result{Data: data}, err
 }
 
 // unanswered spells out the doubt about a write that was sent and got no answer.

@@ -176,7 +176,7 @@ func (g *Gateway) snapshot(ctx context.Context, in named) (agent.Result, error) 
 		case err != nil:
 			return agent.Result{}, err
 		case v.foreign(): // it may keep its state in any of the fixed slots
-			return agent.Result{Data: s}, nil
+			return whole(s)
 		}
 		return agent.Result{Data: map[string]any{"document": s.Document, "stateRevision": s.StateRevision, "pauseReason": s.PauseReason}}, nil
 	})

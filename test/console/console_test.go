@@ -1,0 +1,139 @@
+package console_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// choose opens an action by keyboard, which leaves the focus in its first field.
+func (p page) choose(action string) {
+	p.Helper()
+	p.eval("document.activeElement.blur()") // in a text box, a slash is a slash
+	p.press("/", action, kb.Enter)
+	p.see("main h2", action)
+}
+
+// runCurl runs the page's curl line in a shell.
+func (p page) runCurl(environment ...string) string {
+	p.Helper()
+	cmd := exec.Command("sh", "-c", p.see("#curl", "curl"))
+	cmd.Env = append(append(os.Environ(), "no_proxy=*"), environment...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		p.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+	}
+	return string(out)
+}
+
+func TestAFormIsFilledByKeyboardAndItsResultAndEventAppear(t *testing.T) {
+	url, _ := startApp(t)
+	p := open(t, url+"/console")
+	p.see("#connection", "live")
+	p.see("#health", url)
+	p.choose("spawn")
+	p.press("t", kb.Tab, "1.50", kb.Tab, "-.5", kb.Enter)
+	p.see("#error", "at[2] is empty")
+	p.press("3", kb.Tab, `O'Neil $HOME "x"`, kb.Tab, "-4", kb.Enter)
+	p.see("#error", "bad_request")
+	p.await("document.activeElement.name + document.activeElement.ariaInvalid", "serialtrue")
+	p.screenshot("refusal")
+
+	p.press(kb.End, kb.Backspace, kb.Backspace, "9007199254740993", kb.Tab, "f", kb.Tab, `["a"]`, kb.Tab, "2", kb.Enter)
+	const want = `{"kind":"tank","at":[1.5,-0.5,3],"name":"O'Neil $HOME \"x\"","serial":9007199254740993,"armed":false,"tags":["a"],"crew":{"size":2}}`
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	if got := p.see("#result", "tank"); squeeze(got) != squeeze(want) {
+		t.Errorf("the result is %s", got)
+	}
+	p.see("#events", "agent.changed spawned O'Neil")
+	p.see("#snapshot", "9007199254740993")
+	if got := p.runCurl(); got != want {
+		t.Errorf("the curl line gave %s", got)
+	}
+	p.see("#revision", "revision 2") // the page hears of a change that it did not make
+	if foreign := p.eval("performance.getEntriesByType('resource').map(r => r.name).filter(u => !u.startsWith(location.origin + '/'))"); foreign != "" {
+		t.Errorf("the page loaded %s", foreign)
+	}
+
+	for _, scheme := range []string{"light", "dark"} {
+		p.prefer(scheme)
+		const red = "parseInt(getComputedStyle(document.body).%s.slice(4))"
+		if lightText := p.eval(fmt.Sprintf(red+" > "+red, "color", "backgroundColor")); (lightText == "true") != (scheme == "dark") {
+			t.Errorf("the page does not follow the %s scheme", scheme)
+		}
+		p.screenshot(scheme)
+	}
+	p.do(chromedp.EmulateViewport(400, 720))
+	p.await("document.documentElement.scrollWidth <= innerWidth", "true")
+	p.screenshot("narrow")
+}
+
+func TestTextFromTheHostStaysText(t *testing.T) {
+	const markup = ` <b class="injected">bold</b><img class="injected" src="/console/icon.svg"> &amp;`
+	url, _ := startApp(t, "-text", markup)
+	p := open(t, url+"/console/")
+	p.see("#description", markup)
+	p.see("#summary", markup)
+	p.choose("spawn")
+	p.press("s", kb.Tab, "0", kb.Tab, "0", kb.Tab, "0", kb.Tab, markup, kb.Enter)
+	for _, place := range []string{"#result", "#events", "#snapshot", "#curl"} {
+		p.see(place, "bold</b><img")
+	}
+	p.choose("pause")
+	p.press(markup, kb.Enter)
+	p.see("#question", markup)
+	if n := p.eval("document.querySelectorAll('.injected').length"); n != "0" {
+		t.Errorf("%s elements were made from the host's text", n)
+	}
+	p.screenshot("markup")
+	p.do(chromedp.Click(chromedp.CSS("#continue")))
+	p.await("document.getElementById('decision').hidden", "true")
+}
+
+func TestPicturesProgressAndNewActions(t *testing.T) {
+	url, _ := startApp(t)
+	p := open(t, url+"/console#map")
+	p.see("main h2", "map")
+	p.do(chromedp.Click(chromedp.CSS("main button.primary")))
+	p.await("document.querySelector('#outcome img')?.naturalWidth", "240")
+	p.screenshot("picture")
+
+	p.choose("stall")
+	p.press(kb.Enter)
+	p.see("#status", "50% halfway")
+	p.press(kb.Escape)
+	p.see("#error", "may have taken effect")
+
+	p.choose("learn")
+	p.press("learnt", kb.Enter)
+	p.see("#actions", "learnt")
+
+	p.choose("tick")
+	p.press("5000", kb.Enter)
+	p.see("#events li", "agent.actionResult tick")
+	p.await("document.querySelectorAll('#events li').length", "200")
+}
+
+func TestATokenIsAskedForAndARestartIsFollowed(t *testing.T) {
+	url, stop := startApp(t, "-token", "sesame")
+	p := open(t, url+"/console#units")
+	p.see("#connection", "needs a token")
+	p.press("wrong", kb.Enter)
+	p.see("#token-error", "refused")
+	p.screenshot("token")
+	p.press("sesame", kb.Enter)
+	p.see("#connection", "live")
+	if got := p.runCurl("NOVOLIS_AGENT_TOKEN=sesame"); !strings.Contains(got, `"units":[]`) || strings.Contains(p.eval("document.body.innerText"), "sesame") {
+		t.Errorf("the curl line gave %s, or the page shows the token", got)
+	}
+	stop()
+	p.see("#connection", "offline")
+	startApp(t, "-token", "sesame", "-port", url[strings.LastIndex(url, ":")+1:])
+	p.see("#events", "restarted")
+	p.see("#connection", "live")
+}
