@@ -20,14 +20,16 @@ import (
 const (
 	// pageSlots is how much of the ring is allocated at a time.
 	pageSlots = 256
-	// mostEncoded bounds the encoded events that the ring keeps. Past it, the oldest go early.
-	mostEncoded = 64 << 20
+	// mostHeld bounds the events in the ring, by their encoded size where that is known. Past it, the oldest go early.
+	mostHeld = 64 << 20
+	// mostEncoded bounds the encodings that are kept. A subscriber further behind than this has them made again.
+	mostEncoded = 8 << 20
 )
 
 type slot struct {
 	event  agent.Event
 	record *record // made when somebody first reads the event
-	bytes  int
+	bytes  int     // of its first encoding
 }
 
 // A record is an event with its encodings, each made once.
@@ -51,14 +53,23 @@ type bus struct {
 	heard   atomic.Bool
 	closed  atomic.Bool
 
-	mu      sync.Mutex // guards the ring
-	pages   []*[pageSlots]slot
-	size    int64
-	oldest  int64
-	encoded int
+	mu        sync.Mutex // guards the ring
+	pages     []*[pageSlots]slot
+	size      int64
+	oldest    int64
+	held      int
+	encodings []account // oldest first
+	encoded   int
 
 	subscribersMu sync.Mutex
 	subscribers   map[subscriber]struct{}
+	pumps         pumps
+}
+
+// An account is the size of one of a record's encodings.
+type account struct {
+	sequence int64
+	bytes    int
 }
 
 type fanOut struct{}
@@ -83,7 +94,7 @@ func (b *bus) slot(sequence int64) *slot {
 
 func (b *bus) dropOldest() {
 	s := b.slot(b.oldest)
-	b.encoded -= s.bytes
+	b.held -= s.bytes
 	*s = slot{}
 	b.oldest++
 }
@@ -167,9 +178,18 @@ func (b *bus) keep(rec *record, bytes int) {
 	if rec.Sequence < b.oldest {
 		return
 	}
-	b.slot(rec.Sequence).bytes += bytes
-	for b.encoded += bytes; b.encoded > mostEncoded && b.oldest < rec.Sequence; {
+	if s := b.slot(rec.Sequence); s.bytes == 0 {
+		s.bytes, b.held = bytes, b.held+bytes
+	}
+	for b.held > mostHeld && b.oldest < rec.Sequence {
 		b.dropOldest()
+	}
+	b.encodings, b.encoded = append(b.encodings, account{rec.Sequence, bytes}), b.encoded+bytes
+	for b.encoded > mostEncoded && b.encodings[0].sequence != rec.Sequence {
+		first := b.encodings[0]
+		if b.encodings, b.encoded = b.encodings[1:], b.encoded-first.bytes; first.sequence >= b.oldest {
+			b.slot(first.sequence).record = nil
+		}
 	}
 }
 
@@ -185,7 +205,7 @@ func (b *bus) payload(rec *record, encoding agent.Encoding) (agent.Payload, bool
 		if rec.failed = err != nil; rec.failed {
 			b.rt.log.Error("an event cannot be encoded, so subscribers get a gap", "event", rec.Name, "error", err)
 		}
-		b.keep(rec, len(p.Bytes))
+		b.keep(rec, cap(p.Bytes))
 	}
 	return rec.payloads[encoding], !rec.failed
 }

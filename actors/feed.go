@@ -11,7 +11,7 @@ import (
 
 const (
 	// eventBatchBytes is what a stalled subscriber holds. Larger writes gain little.
-	eventBatchBytes = 32 << 10
+	eventBatchBytes = 16 << 10
 	// eventBatch is how many events are taken from the ring at a time.
 	eventBatch = 128
 )
@@ -52,8 +52,8 @@ func (c *conn) unsubscribe() {
 }
 
 func (c *conn) wake() {
-	if !c.busy.Load() {
-		c.kick()
+	if !c.busy.Load() && c.kicked.CompareAndSwap(false, true) {
+		c.rt.bus.pumps.add(c)
 	}
 }
 
@@ -155,7 +155,7 @@ func (c *conn) frame(rec *record) ([]byte, bool) {
 	}
 	if rec.framed[port] == nil {
 		rec.framed[port] = framed
-		c.rt.bus.keep(rec, len(framed))
+		c.rt.bus.keep(rec, cap(framed))
 	}
 	return rec.framed[port], true
 }

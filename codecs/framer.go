@@ -47,6 +47,7 @@ type Framer struct {
 	filled     bool
 	skip       int64 // bytes of a refused frame still to discard
 	skipLine   bool
+	proven     int // the largest frame that has arrived whole
 	hasTimeout bool
 	err        error
 }
@@ -182,6 +183,9 @@ func (f *Framer) largeFrame() Message {
 	body := slices.Clip(f.buf[f.start+4 : f.end])
 	f.start = f.end
 	defer func() { f.budget.Add(-charged) }()
+	if size <= f.proven && f.budget.Take(size) { // a peer that has sent as much before is spared the copies of growing
+		body, charged = append(make([]byte, 0, size), body...), size
+	}
 	for len(body) < size {
 		if f.err != nil {
 			return Message{}
@@ -196,6 +200,7 @@ func (f *Framer) largeFrame() Message {
 		}
 		body = body[:len(body)+f.read(body[len(body):cap(body)], true)]
 	}
+	f.proven = max(f.proven, size)
 	return Message{Payload: agent.Payload{Bytes: body, Owned: true}}
 }
 

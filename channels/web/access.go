@@ -38,7 +38,7 @@ func (s *Server) checkHost(host []byte) *agent.Error {
 }
 
 func (s *Server) checkOrigin(ctx *fasthttp.RequestCtx) *agent.Error {
-	origin := ctx.Request.Header.Peek("Origin")
+	origin := ctx.Request.Header.PeekCanonical([]byte("Origin"))
 	if len(origin) == 0 {
 		return nil
 	}

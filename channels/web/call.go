@@ -114,22 +114,22 @@ func readOptions(header *fasthttp.RequestHeader, call *agent.Call) *agent.Error 
 		e.Field = name
 		return e
 	}
-	if text := header.Peek(document.HeaderTimeout); len(text) > 0 {
+	if text := header.PeekCanonical([]byte(document.HeaderTimeout)); len(text) > 0 {
 		milliseconds, err := strconv.ParseFloat(string(text), 64)
 		var refusal *agent.Error
 		if call.Timeout, refusal = codecs.Timeout(milliseconds); err != nil || refusal != nil {
 			return wrong(document.HeaderTimeout, "a number of milliseconds")
 		}
 	}
-	if text := header.Peek(document.HeaderExpectedRevision); len(text) > 0 {
+	if text := header.PeekCanonical([]byte(document.HeaderExpectedRevision)); len(text) > 0 {
 		revision, err := strconv.ParseInt(string(text), 10, 64)
 		if call.ExpectedRevision = &revision; err != nil {
 			return wrong(document.HeaderExpectedRevision, "an integer")
 		}
 	}
-	call.IdempotencyKey = string(header.Peek(document.HeaderIdempotencyKey))
-	call.ApprovalToken = string(header.Peek(document.HeaderApprovalToken))
-	call.Lenient = string(header.Peek(document.HeaderLenient)) == "true"
+	call.IdempotencyKey = string(header.PeekCanonical([]byte(document.HeaderIdempotencyKey)))
+	call.ApprovalToken = string(header.PeekCanonical([]byte(document.HeaderApprovalToken)))
+	call.Lenient = string(header.PeekCanonical([]byte(document.HeaderLenient))) == "true"
 	return nil
 }
 

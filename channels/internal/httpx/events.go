@@ -24,7 +24,7 @@ const pingEvery = 15 * time.Second
 
 // WantsEvents reports whether the client accepts an event stream.
 func WantsEvents(ctx *fasthttp.RequestCtx) bool {
-	return bytes.Contains(ctx.Request.Header.Peek("Accept"), []byte("text/event-stream"))
+	return bytes.Contains(ctx.Request.Header.PeekCanonical([]byte("Accept")), []byte("text/event-stream"))
 }
 
 // AppendEvent starts an event, up to its data. End it with two line feeds.

@@ -32,17 +32,17 @@ var bodies = sync.Pool{New: func() any { return new([bodyBytes]byte) }}
 // Body reads the request's body. Unless it is Owned, it is valid until End.
 func (x *Exchange) Body(rt *actors.Runtime) (agent.Payload, *agent.Error) {
 	request, limit := &x.Request.Request, rt.Limits().MessageBytes
-	m := codecs.Message{Refusal: codecs.TooLarge(limit)}
+	var m codecs.Message
 	if size := request.Header.ContentLength(); size > limit {
-		return x.refuse(m.Refusal)
+		m.Refusal = codecs.TooLarge(limit)
 	} else if body := request.BodyStream(); body != nil {
 		x.body = bodies.Get().(*[bodyBytes]byte)
 		var err error
 		if m, err = codecs.ReadAll(x.body[:0], body, size, limit, rt.Budget()); err != nil {
 			return x.refuse(agent.Errorf(agent.CodeInvalidArgument, agent.ReasonMalformed, "the body is broken or has stalled (ReadStall): %v", err))
 		}
-	} else if len(request.Body()) <= limit {
-		m = codecs.Message{Payload: agent.Payload{Bytes: request.Body()}}
+	} else if m.Bytes = request.Body(); len(m.Bytes) > limit {
+		m.Refusal = codecs.TooLarge(limit)
 	}
 	if m.Refusal != nil {
 		return x.refuse(m.Refusal)
