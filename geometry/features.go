@@ -69,14 +69,15 @@ func (p *Part) Features(ctx context.Context) (*Features, error) {
 			return nil, err
 		}
 		f := &Features{
-			Records: make([]Feature, len(found.Records)), Body: found.Faces(features.Body), Unexplained: found.Faces(features.Unexplained),
+			Records: converted(found.Records, publicFeature), Body: found.Faces(features.Body), Unexplained: found.Faces(features.Unexplained),
 			Warnings: slices.Clip(slices.Concat(p.Warnings(), found.Warnings)), found: found,
-		}
-		for i, r := range found.Records {
-			f.Records[i] = Feature{r.ID, r.Family, r.Type, r.Faces, r.Class, r.Proved, r.Label, r.Parameters, r.At, r.Axis, r.Pattern}
 		}
 		return f, nil
 	})
+}
+
+func publicFeature(r features.Record) Feature {
+	return Feature{r.ID, r.Family, r.Type, r.Faces, r.Class, r.Proved, r.Label, r.Parameters, r.At, r.Axis, r.Pattern}
 }
 
 // Owner returns the id and family of the first record that lists a face. For any
@@ -91,11 +92,7 @@ func (f *Features) Owner(face int) (id, family string) {
 
 // Groups tells the records of one family, or with "" of all, like things together.
 func (f *Features) Groups(family string) []FeatureGroup {
-	var groups []FeatureGroup
-	for _, g := range f.found.Groups(family) {
-		groups = append(groups, FeatureGroup(g))
-	}
-	return groups
+	return converted(f.found.Groups(family), func(g features.Group) FeatureGroup { return FeatureGroup(g) })
 }
 
 // kept holds a result that is worked out once. Unlike sync.OnceValues it keeps no

@@ -73,6 +73,7 @@ type Part struct {
 	overlap func() float64
 
 	features kept[Features]
+	revision kept[Revision]
 }
 
 // Source describes the file that a part came from.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -18,20 +19,43 @@ func init() { register(featuresCommand) }
 
 func featuresCommand() *cobra.Command {
 	var q question
-	var family string
+	var family, save string
 	cmd := &cobra.Command{
 		Use:     "features FILE",
 		Short:   "List a STEP part's holes, pockets, steps and other features",
 		Example: "  agentsurface features bracket.step --family holes\n  agentsurface features rev-a.step --save rev-a.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if save != "" {
+				return saveRevision(cmd, &q.hostFlags, args[0], save)
+			}
 			_, err := q.askAll(cmd, "features", map[string]any{"path": args[0], "family": family})
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&family, "family", "", "list only this family's records")
+	cmd.Flags().StringVar(&save, "save", "", "write the recognition to this `file` instead, for diff to read")
 	q.addFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("save", "family")
+	cmd.MarkFlagsMutuallyExclusive("save", "json")
 	return cmd
+}
+
+func saveRevision(cmd *cobra.Command, flags *hostFlags, path, out string) (err error) {
+	host, err := flags.newHost()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, host.Close()) }()
+	found, err := host.SaveRevision(cmd.Context(), path, out)
+	if err != nil {
+		return err
+	}
+	for _, warning := range found.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", warning)
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "Saved %d feature(s) to %s\n", len(found.Records), out)
+	return err
 }
 
 // askAll is ask for an action that answers in pages. It prints them as one answer, and returns that.
@@ -58,8 +82,10 @@ func (q *question) askAll(cmd *cobra.Command, action string, params map[string]a
 				return nil
 			}
 			// The way on and the warnings end a page's text, and the last page repeats the warnings.
-			text, _, _ := strings.Cut(result.Message, "\nThere is more: ")
-			texts, params["cursor"] = append(texts, text), cursor
+			if text, _, _ := strings.Cut(result.Message, "There is more: "); text != "" {
+				texts = append(texts, strings.TrimSuffix(text, "\n"))
+			}
+			params["cursor"] = cursor
 		}
 	})
 	if err != nil {

@@ -96,11 +96,9 @@ func listFeatures(ctx context.Context, e *entry, in featuresParams) (*featuresAn
 		return line, len(line) + 2
 	})
 	a.UnexplainedFaces, a.Unproved = fillWith(p, 1, pageBytes/8, found.Unexplained), fillWith(p, 2, pageBytes/8, unproved)
-	a.Records = fill(p, 3, len(chosen), pageBytes, func(i int) (recordAnswer, int) {
-		a.details = append(a.details, detail(chosen[i]))
-		return answerRecord(chosen[i]), len(a.details[len(a.details)-1]) + 2
+	a.Records = fillTold(p, 3, len(chosen), pageBytes, &a.details, func(i int) (recordAnswer, string) {
+		return answerRecord(chosen[i]), detail(chosen[i])
 	})
-	a.details = a.details[:len(a.Records)]
 	if a.NextCursor = p.next(); a.NextCursor != "" && family != "" {
 		a.NextCursor = family + ":" + a.NextCursor
 	}

@@ -63,6 +63,18 @@ func fillWith[T any](p *page, list, most int, values []T) []T {
 	return fill(p, list, len(values), most, func(i int) (T, int) { return values[i], 0 })
 }
 
+// fillTold is fill for items that each have a line of text, which it appends to lines.
+func fillTold[T any](p *page, list, length, most int, lines *[]string, item func(i int) (T, string)) []T {
+	before := len(*lines)
+	items := fill(p, list, length, most, func(i int) (T, int) {
+		value, line := item(i)
+		*lines = append(*lines, line)
+		return value, len(line) + 2
+	})
+	*lines = (*lines)[:before+len(items)]
+	return items
+}
+
 // next returns the cursor of the next page, or "" after the last.
 func (p *page) next() string {
 	if !p.more {

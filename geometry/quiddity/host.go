@@ -82,6 +82,8 @@ func New(options Options) (*Host, error) {
 	h.defineProbe()
 	h.defineSense()
 	h.defineExportMJCF()
+	h.defineCorrespond()
+	h.defineMeasure()
 	h.defineCast()
 	h.defineClosest()
 	h.defineFrame()

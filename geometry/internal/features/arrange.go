@@ -27,6 +27,8 @@ type arrangement struct {
 	// first, or else the longer. A circle's first step is a chord.
 	steps  [2]r3.Vec
 	counts [2]int
+	// centre is set for a circle whose points are not evenly spaced.
+	centre *r3.Vec
 }
 
 const (
@@ -173,6 +175,9 @@ func (c *cloud) largest() (best []arrangement) {
 		}
 		c.circlesAt(i, near, offer)
 	}
+	if len(c.order) > max(most, 4) {
+		c.unevenCircle(offer)
+	}
 	return best
 }
 
@@ -256,5 +261,22 @@ func (c *cloud) circlesAt(i int, near []int, offer func(arrangement)) {
 				offer(arrangement{kind: boltCircle, members: members[:count], steps: [2]r3.Vec{out}})
 			}
 		}
+	}
+}
+
+// unevenCircle offers all the free points if one circle passes through them, as a
+// bolt circle with some holes left out does. Any four corners of a rectangle would, so it takes five.
+func (c *cloud) unevenCircle(offer func(arrangement)) {
+	p, q := c.points[c.order[0]], c.points[c.order[len(c.order)-1]]
+	chord := q.Sub(p)
+	third := c.points[slices.MaxFunc(c.order, func(i, j int) int {
+		return cmp.Compare(chord.Cross(c.points[i].Sub(p)).Norm2(), chord.Cross(c.points[j].Sub(p)).Norm2())
+	})].Sub(p)
+	normal := chord.Cross(third)
+	centre := p.AddScaled(0.5/normal.Norm2(), third.Scale(chord.Norm2()).Sub(chord.Scale(third.Norm2())).Cross(normal))
+	// An arc so flat that its centre is far beyond its points is a row that wanders.
+	if radius := p.Dist(centre); radius < 1.9*max(chord.Norm(), third.Norm()) &&
+		!slices.ContainsFunc(c.order, func(i int) bool { return math.Abs(c.points[i].Dist(centre)-radius) > c.tol }) {
+		offer(arrangement{kind: boltCircle, members: slices.Clone(c.order), centre: &centre})
 	}
 }

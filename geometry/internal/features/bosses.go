@@ -62,7 +62,12 @@ func (g *graph) addBoss(s *stack, i, from, to int, directed bool) {
 		}
 		for end := range 2 {
 			tops := capped(r, g.endOf(s, r, end).planes)
-			nodes = append(nodes, slices.DeleteFunc(tops, func(n *node) bool { return n.claimed })...)
+			nodes = append(nodes, unclaimed(tops)...)
+		}
+	}
+	for _, r := range s.rings[from:to] {
+		for _, n := range slices.Concat(r.nodes, nodes) {
+			n.raised = true
 		}
 	}
 	g.add(found{

@@ -48,11 +48,14 @@ func (g *graph) stockBevel(n *node) *bevel {
 	}
 	var supports [2]*node
 	for k, way := range ways {
-		i := slices.IndexFunc(g.nodes, func(m *node) bool { return m.Kind == Plane && along(m.Dir, way) && g.onHull(m) })
-		if i < 0 {
+		for _, m := range g.nodes {
+			if m.Kind == Plane && along(m.Dir, way) && (supports[k] == nil || supports[k].height(m.At) > 0) && m.raised == n.raised && g.onHull(m) {
+				supports[k] = m
+			}
+		}
+		if supports[k] == nil {
 			return nil
 		}
-		supports[k] = g.nodes[i]
 	}
 	return bevelBetween(n, supports[0], supports[1])
 }

@@ -35,14 +35,30 @@ func (g *graph) creaseOf(r *recess) *crease {
 		return nil
 	}
 	c.run = c.planes[0].Dir.Cross(c.planes[1].Dir).Unit()
-	lo, hi := span(c.run, c.nodes...)
+	lo, hi := c.extent()
 	c.corner, c.length = meet(c.planes[0], c.planes[1], c.run, level(c.planes[0].At, c.run, (lo+hi)/2)), hi-lo
 	for k, n := range c.planes {
 		out := c.planes[1-k].Dir.Reject(n.Dir).Unit()
-		own := slices.DeleteFunc(slices.Clone(c.nodes), func(m *node) bool { return !g.same(m, n) })
-		c.ends[k] = level(c.corner, out, g.top(out, own))
+		c.ends[k] = level(c.corner, out, g.top(out, g.onPlane(n, c.nodes)))
 	}
 	return c
+}
+
+// extent returns where the inside edge begins and ends along the run. Where other
+// cuts have taken all of that edge, the planes' own extent stands for it.
+func (c *crease) extent() (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	for _, n := range c.nodes {
+		for _, s := range n.sides {
+			if s.straight && parallel(s.tangent, c.run) && s.fold() == concave && (s.turn == smooth || slices.Contains(c.nodes, s.to)) {
+				lo, hi = min(lo, s.mid.Dot(c.run)-s.length/2), max(hi, s.mid.Dot(c.run)+s.length/2)
+			}
+		}
+	}
+	if lo > hi {
+		return span(c.run, c.nodes...)
+	}
+	return lo, hi
 }
 
 func (c *crease) leg(k int) float64 { return c.ends[k].Dist(c.corner) }

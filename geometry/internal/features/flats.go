@@ -16,12 +16,17 @@ func findFlats(g *graph) {
 			}
 		}
 	}
+	// Two flats may share a shoulder, so none is claimed until all are found.
+	var flats []found
 	for _, n := range g.nodes {
 		if n.Kind == Plane && !n.claimed && len(ringOf) > 0 {
 			if r := chordOf(n, ringOf); r != nil {
-				g.addFlat(n, r.node())
+				flats = append(flats, g.flat(n, r.node()))
 			}
 		}
+	}
+	for _, f := range flats {
+		g.add(f)
 	}
 }
 
@@ -46,7 +51,7 @@ func chordOf(n *node, ringOf map[*node]*ring) (widest *ring) {
 	return widest
 }
 
-func (g *graph) addFlat(n, shaft *node) {
+func (g *graph) flat(n, shaft *node) found {
 	axis, offset := shaft.Dir, -n.height(shaft.At)
 	nodes := []*node{n}
 	for _, s := range n.outer().sides {
@@ -56,7 +61,7 @@ func (g *graph) addFlat(n, shaft *node) {
 	}
 	lo, hi := span(axis, n)
 	at := level(shaft.At, axis, (lo+hi)/2).AddScaled(offset, n.Dir)
-	g.add(found{
+	return found{
 		family: "flats", recordType: "Flat", nodes: nodes, proved: g.exposed(shaft.Radius-offset, n),
 		describe: func(s *sheet) {
 			s.axis(axis)
@@ -70,5 +75,5 @@ func (g *graph) addFlat(n, shaft *node) {
 			s.from(n.Dir)
 			s.label("flat # deep x # on Ø#", shaft.Radius-offset, hi-lo, 2*shaft.Radius)
 		},
-	})
+	}
 }

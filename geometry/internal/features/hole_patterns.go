@@ -63,6 +63,9 @@ func (g *graph) addPattern(a arrangement, group []*bore, points []r3.Vec) {
 		places, middles = append(places, points[i]), append(middles, group[i].middle())
 	}
 	first, centre, count := group[a.members[0]], shape.Mean(places), len(a.members)
+	if a.centre != nil {
+		centre = *a.centre
+	}
 	// Four holes on a square are a bolt circle if there is something round for them to circle.
 	if a.kind == rectangleSet && g.equal(a.steps[0].Norm(), a.steps[1].Norm()) && slices.ContainsFunc(g.stacks, func(s *stack) bool {
 		return parallel(s.dir, first.dir) && centre.Sub(s.at).Reject(s.dir).Norm() <= 3*g.tol
@@ -93,6 +96,10 @@ func (a *arrangement) describe(s *sheet, axis r3.Vec, diameter float64) {
 	switch a.kind {
 	case boltCircle:
 		s.size("diameter", diameter)
+		s.trait("evenly_spaced", a.centre == nil)
+		if a.centre != nil {
+			s.label("unevenly spaced ")
+		}
 		s.label("on a Ø# bolt circle", diameter)
 		return
 	case row:

@@ -78,7 +78,7 @@ func (g *graph) addPad(r *recess) {
 			s.from(r.axis)
 			oblong := len(r.flats) == 4 && !slices.ContainsFunc(r.flats, func(n *node) bool {
 				d := n.Dir.Reject(r.axis).Unit()
-				return !parallel(d, across) && !square(d, across)
+				return n.lean(r.axis) >= maxDraft || !parallel(d, across) && !square(d, across)
 			})
 			if oblong {
 				u0, u1 := span(across, r.walls...)

@@ -34,8 +34,7 @@ func (n *node) spots(yield func(spot) bool) {
 	inset := 0.113 * n.width()
 	for i := range n.sides {
 		s := &n.sides[i]
-		var uv shape.UV
-		uv[0], uv[1] = s.face.Surface.Invert(s.mid.AddScaled(inset, s.normal.Cross(s.tangent)))
+		uv := uvOf(s.face, s.mid.AddScaled(inset, s.normal.Cross(s.tangent)))
 		if s.face.Trim.Holds(uv) && !yield(spot{shape.PointOn(s.face.Surface, uv), s.face.Normal(uv)}) {
 			return
 		}

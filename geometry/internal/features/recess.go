@@ -141,6 +141,11 @@ func (g *graph) finish(r *recess) *recess {
 	return r
 }
 
+// onPlane returns those of the nodes that are on the same plane as n.
+func (g *graph) onPlane(n *node, nodes []*node) []*node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(m *node) bool { return !g.same(m, n) })
+}
+
 // faces reports whether all the nodes lie in front of all of those planes that are planes.
 func (g *graph) faces(planes, nodes []*node) bool {
 	for _, p := range planes {
@@ -203,7 +208,7 @@ func (g *graph) prove(r *recess) bool {
 	own := r.all()
 	return r.closed || !slices.ContainsFunc(own, func(n *node) bool {
 		return slices.ContainsFunc(n.sides, func(s side) bool {
-			return s.turn == concave && !g.footing[s.Edge.Index] && !slices.Contains(own, s.to)
+			return s.fold() == concave && !g.footing[s.Edge.Index] && !slices.Contains(own, s.to)
 		})
 	})
 }
@@ -227,7 +232,7 @@ func (g *graph) outline(r *recess) []r3.Vec {
 		if n.Kind == Plane && n.lean(r.axis) < 1-angleTolerance {
 			same := []*node{n}
 			if r.convex {
-				same = slices.DeleteFunc(slices.Clone(r.walls), func(m *node) bool { return !g.same(m, n) })
+				same = g.onPlane(n, r.walls)
 			}
 			right := r.axis.Cross(n.Dir).Unit()
 			up := n.Dir.Cross(right)

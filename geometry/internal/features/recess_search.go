@@ -58,7 +58,7 @@ func (g *graph) findRecesses() {
 }
 
 func unclaimed(nodes []*node) []*node {
-	return slices.DeleteFunc(nodes, func(n *node) bool { return n.claimed })
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.claimed })
 }
 
 func (g *graph) walledFloors() (found []*recess) {
@@ -126,6 +126,10 @@ func (g *graph) belowMouth(plane *node, l *loop) *recess {
 	r := &recess{axis: plane.Dir, walls: unclaimed(k.walls), closed: true}
 	if k.slopes != nil || len(r.walls) == 0 || slices.ContainsFunc(r.walls, func(n *node) bool { return n.taken }) {
 		return nil
+	}
+	// A mouth may be in a face that is not square to the cut.
+	if axis, ok := commonDirection(k.walls); ok {
+		r.axis = axis.Scale(math.Copysign(1, axis.Dot(plane.Dir)))
 	}
 	var floors, slopes []*node
 	var look func(n *node)
@@ -202,40 +206,16 @@ const mostFaces = 96
 
 // rejoin merges pieces that share a plane and bound one convex, empty space.
 func (g *graph) rejoin(pieces []*piece) []*piece {
-	type keyed struct {
-		*node
-		piece int
-		key   float64
-	}
-	size := g.body.Box.Diagonal()
-	origin := g.body.Box.Center()
-	var planes []keyed
-	open := false
-	for i, p := range pieces {
-		open = open || p.recess == nil && len(p.nodes) > 1 || p.recess != nil && p.recess.floors == nil
-		for _, n := range p.nodes {
-			if n.Kind == Plane && p.convex {
-				planes = append(planes, keyed{n, i, n.height(origin) + size*n.Dir.Dot(skew)})
-			}
-		}
-	}
-	slices.SortStableFunc(planes, func(a, b keyed) int { return cmp.Compare(a.key, b.key) })
 	sets := newSets(len(pieces))
-	// Lone faces join last, when the pieces that they may belong to are whole.
-	for _, lone := range [2]bool{false, true} {
-		for i, a := range planes {
-			for j := i - 1; open && j >= 0 && a.key-planes[j].key < g.tol+2*angleTolerance*size; j-- {
-				b := planes[j]
-				x, y := sets.root(a.piece), sets.root(b.piece)
-				p, q := pieces[x], pieces[y]
-				if x != y && (len(p.nodes) == 1 || len(q.nodes) == 1) == lone && g.same(a.node, b.node) && g.oneHollow(p, q) && g.sees(a.node, b.node) {
-					nodes := slices.Concat(p.nodes, q.nodes)
-					if r := g.sweepOf(nodes); r != nil {
-						sets.join(x, y)
-						pieces[sets.root(x)] = &piece{nodes, r, true}
-					}
-				}
-			}
+	for _, m := range g.matches(pieces) {
+		x, y := sets.root(m.pieces[0]), sets.root(m.pieces[1])
+		if x == y || !g.oneHollow(pieces[x], pieces[y]) || !g.sees(m.planes[0], m.planes[1]) {
+			continue
+		}
+		nodes := slices.Concat(pieces[x].nodes, pieces[y].nodes)
+		if r := g.sweepOf(nodes); r != nil {
+			sets.join(x, y)
+			pieces[sets.root(x)] = &piece{nodes, r, true}
 		}
 	}
 	var joined []*piece
@@ -245,6 +225,44 @@ func (g *graph) rejoin(pieces []*piece) []*piece {
 		}
 	}
 	return joined
+}
+
+// A match is two pieces that have a plane in common, and may be one.
+type match struct {
+	pieces [2]int
+	planes [2]*node
+	rank   []float64
+}
+
+// matches returns the pieces to try joining: the nearest first, and lone faces
+// last, when the pieces that they may belong to are whole.
+func (g *graph) matches(pieces []*piece) (matches []match) {
+	type keyed struct {
+		*node
+		piece int
+		key   float64
+	}
+	size, origin := g.body.Box.Diagonal(), g.body.Box.Center()
+	var planes []keyed
+	for i, p := range pieces {
+		for _, n := range p.nodes {
+			if n.Kind == Plane && p.convex {
+				planes = append(planes, keyed{n, i, n.height(origin) + size*n.Dir.Dot(skew)})
+			}
+		}
+	}
+	slices.SortStableFunc(planes, func(a, b keyed) int { return cmp.Compare(a.key, b.key) })
+	for i, a := range planes {
+		for j := i - 1; j >= 0 && a.key-planes[j].key < g.tol+2*angleTolerance*size; j-- {
+			b := planes[j]
+			if p, q := pieces[a.piece], pieces[b.piece]; p != q && g.oneHollow(p, q) && g.same(a.node, b.node) {
+				rank := []float64{yes(len(p.nodes) == 1 || len(q.nodes) == 1), centroid(a.node).Dist(centroid(b.node))}
+				matches = append(matches, match{[2]int{a.piece, b.piece}, [2]*node{a.node, b.node}, rank})
+			}
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b match) int { return slices.Compare(a.rank, b.rank) })
+	return matches
 }
 
 func (g *graph) oneHollow(p, q *piece) bool {

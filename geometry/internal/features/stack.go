@@ -235,7 +235,8 @@ func (g *graph) follows(s *stack, a, b *ring) (joined bool) {
 	}
 	for t := range s.endSides(a, 1) {
 		if b.has(t.to) {
-			joined = true
+			// The edge must be at the foot of b too, or the answer would depend on the axis's sense.
+			joined = joined || 2*s.height(t.mid) < b.z[0]+b.z[1]
 			continue
 		}
 		shoulder := t.to.Kind == Plane && parallel(t.to.Dir, s.dir) && gap <= g.margin()+g.body.Gap

@@ -264,6 +264,19 @@ const minSweep = 0.11
 
 // width returns the mean width of a strip, or half that of a square.
 func (n *node) width() float64 {
+	// A spline's area is dear, and its parameters nearly always run along it and across it.
+	if n.Kind == Freeform {
+		widest := 0.0
+		for _, f := range n.faces {
+			r := f.Trim.Rect
+			_, du, dv := f.Surface.Eval(r.Center()[0], r.Center()[1])
+			u, v := du.Norm()*(r.Hi[0]-r.Lo[0]), dv.Norm()*(r.Hi[1]-r.Lo[1])
+			if u+v > 0 {
+				widest = max(widest, u*v/(u+v))
+			}
+		}
+		return widest
+	}
 	around := 0.0
 	for i := range n.sides {
 		around += n.sides[i].length
@@ -388,24 +401,36 @@ func (g *graph) conicalBevel(n *node) *bevel {
 	if sin, cos := math.Sincos(n.Angle); min(sin, cos) < minBevel {
 		return nil
 	}
-	var face, wall *side
+	var faces, walls []*side
 	for i := range n.sides {
 		switch s := &n.sides[i]; {
 		case s.turn != convex && s.turn != concave || !parallel(s.to.Dir, n.Dir):
 		case s.to.Kind == Plane:
-			face = s
-		case s.to.Kind == Cylinder && n.At.Sub(s.to.At).Reject(n.Dir).Norm() <= g.tol:
-			wall = s
+			faces = append(faces, s)
+		case s.to.Kind == Cylinder && n.At.Sub(s.to.At).Reject(n.Dir).Norm() <= g.tol && n.Hollow == s.to.Hollow:
+			walls = append(walls, s)
 		}
 	}
-	if face == nil || wall == nil || face.turn != wall.turn || n.Hollow != wall.to.Hollow {
+	var best *bevel
+	for _, face := range faces {
+		for _, wall := range walls {
+			if v := conicalBevelBetween(n, face, wall, g.tol); v != nil && (best == nil || v.legs[0] > best.legs[0]) {
+				best = v
+			}
+		}
+	}
+	return best
+}
+
+func conicalBevelBetween(n *node, face, wall *side, tol float64) *bevel {
+	if face.turn != wall.turn {
 		return nil
 	}
 	rim := n.Radius + n.height(face.to.At)*math.Tan(n.Angle)
 	radial := math.Abs(rim - wall.to.Radius)
 	axial := radial / math.Tan(n.Angle)
-	// A cone that is long beside both its radius and its wall is a shape of its own.
-	if lo, hi := span(n.Dir, wall.to); axial > max(hi-lo, 0.53*wall.to.Radius) {
+	// A cone that is long beside its radius, or beside its wall, is a taper.
+	if lo, hi := span(n.Dir, wall.to); axial > shape.Clamp(hi-lo+tol, 0.53*wall.to.Radius, 1.13*wall.to.Radius) {
 		return nil
 	}
 	return &bevel{supports: [2]*node{face.to, wall.to}, legs: [2]float64{radial, axial}, turn: face.turn}

@@ -1,0 +1,32 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func init() { register(diffCommand) }
+
+// The exit statuses of diff, as those of diff(1).
+const exitChanged, exitTrouble = 1, 2
+
+func diffCommand() *cobra.Command {
+	var q question
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Say what changed between two revisions of a part",
+		Long: "Says what changed between two revisions of a part. Each is a STEP file, or JSON from features --save.\n\n" +
+			"It exits 0 for the same shape, even if moved; 1 for a changed one; and 2 for trouble.",
+		Example: "  agentsurface diff rev-a.step rev-b.step",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			answer, err := q.askAll(cmd, "correspond", map[string]any{"old": args[0], "new": args[1]})
+			if err != nil {
+				return exitError{exitTrouble, err}
+			}
+			if answer["verdict"] == "changed" {
+				return exitError{status: exitChanged}
+			}
+			return nil
+		},
+	}
+	q.addFlags(cmd)
+	return cmd
+}

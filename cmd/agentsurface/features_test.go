@@ -1,0 +1,50 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFeaturesAndDiff(t *testing.T) {
+	const other = "../../geometry/internal/features/testdata/holes.step.gz"
+	saved := filepath.Join(t.TempDir(), "plate.json")
+	for _, c := range []struct {
+		args   []string
+		status int
+		want   string
+	}{
+		{[]string{"features", other}, 0, "1 x Ø6.6 through, counterbore Ø11 x 6.5, from +Z"},
+		{[]string{"features", other, "--family", "wholes"}, 1, "the families are holes, "},
+		{[]string{"features", platePath, "--save", saved}, 0, "Saved 1 feature(s)"},
+		{[]string{"features", platePath, "--save", saved + ".step"}, 1, "ends in .json"},
+		{[]string{"diff", saved, platePath}, 0, "Verdict: identical"},
+		{[]string{"diff", saved, other}, 1, "Verdict: changed"},
+		{[]string{"diff", saved, "missing.step"}, 2, "there is no file"},
+		{[]string{"diff", saved}, 2, "accepts 2 arg"},
+	} {
+		var out bytes.Buffer
+		if status := run(t.Context(), c.args, nil, &out, &out); status != c.status || !strings.Contains(out.String(), c.want) {
+			t.Errorf("%v exits %d with\n%s\nwant %d and %q", c.args, status, &out, c.status, c.want)
+		}
+	}
+}
+
+func TestPagesAreJoined(t *testing.T) {
+	var whole map[string]any
+	for _, text := range []string{
+		`{"records": [1, 2], "faces": [], "total": 3, "warnings": ["w"], "next_cursor": "x"}`,
+		`{"records": [3], "faces": [], "total": 3, "warnings": ["w"]}`,
+	} {
+		var page map[string]any
+		if err := json.Unmarshal([]byte(text), &page); err != nil {
+			t.Fatal(err)
+		}
+		whole = joinPages(whole, page)
+	}
+	if got, _ := json.Marshal(whole); string(got) != `{"faces":[],"records":[1,2,3],"total":3,"warnings":["w"]}` {
+		t.Errorf("got %s", got)
+	}
+}

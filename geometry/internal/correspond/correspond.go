@@ -1,0 +1,274 @@
+// Package correspond says what changed between two revisions of a part.
+//
+// It finds the rigid motion that lays most of the old part on the new, pairs
+// whole faces and then features, and measures what is left. A part is called
+// unchanged only if every face of each side is shown to be on the other: whatever
+// cannot be shown counts as a change.
+package correspond
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/features"
+	"github.com/agentsurface/agentsurface/geometry/internal/query"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Revision is one side of a comparison. It does not change once made.
+type Revision struct {
+	// SHA256 is that of the STEP file, in hexadecimal.
+	SHA256   string
+	Records  []features.Record
+	Patches  []features.Patch
+	Owners   []int32
+	Warnings []string
+	// Scene is the exact geometry, which a saved revision lacks.
+	Scene *query.Scene
+}
+
+// NewRevision prepares a recognised part for comparison.
+func NewRevision(ctx context.Context, scene *query.Scene, found *features.Recognition, sha256 string, warnings []string) (*Revision, error) {
+	patches, err := features.Patches(ctx, scene.Model)
+	if err != nil {
+		return nil, err
+	}
+	return &Revision{sha256, found.Records, patches, found.Owners, warnings, scene}, nil
+}
+
+// Verdict is the answer for the whole part.
+type Verdict string
+
+// The verdicts.
+const (
+	Identical Verdict = "identical"
+	SameShape Verdict = "same_shape"
+	Moved     Verdict = "moved"
+	Changed   Verdict = "changed"
+)
+
+// Class is what became of one feature or face.
+type Class string
+
+// The classes.
+const (
+	Carried   Class = "carried"
+	Adapted   Class = "adapted"
+	Orphaned  Class = "orphaned"
+	Ambiguous Class = "ambiguous"
+	New       Class = "new"
+)
+
+// Result is a whole comparison.
+type Result struct {
+	Verdict   Verdict
+	Alignment Alignment
+	// Features has an entry for each old record, and Faces for each old face, in their order.
+	Features, Faces []Entry
+	// NewFeatures and NewFaces have the class of each new record and face: New, or that of the old one that it goes with.
+	NewFeatures, NewFaces []Class
+	// Others are the changes that belong to no feature, the largest first.
+	Others   []Deviation
+	Warnings []string
+}
+
+// Entry is the fate of one old record or face.
+type Entry struct {
+	Class Class
+	// New is the index of its counterpart, or -1. Candidates are those of an ambiguous one.
+	New        int
+	Candidates []int
+	Changes    []Change
+}
+
+// Change is one value that differs. Old places and directions are given after alignment.
+type Change struct {
+	Name     string
+	Old, New any
+}
+
+// Deviation is a change of faces that no feature's change accounts for.
+type Deviation struct {
+	OldFaces, NewFaces []int
+	// Distance is the largest found between the two revisions there, and At is where, in the new one's coordinates.
+	Distance float64
+	At       r3.Vec
+}
+
+const (
+	// Places agree to placeShare of the root of the part's area, but never worse than loosestPlace millimetres.
+	placeShare, loosestPlace = 1e-5, 0.005
+	// Sizes agree to sizeShare of themselves, plus sizeFloor of the tolerance on places for those near 0.
+	sizeShare, sizeFloor = 1e-6, 0.02
+)
+
+// comparison is the state of one call of Compare.
+type comparison struct {
+	ctx      context.Context
+	old, new *side
+	tol      float64
+	result   Result
+	// halfChecked counts the free-form patches that could be checked in one direction only.
+	halfChecked int
+}
+
+// side is a revision, laid in the new one's coordinates, with what has been paired so far.
+type side struct {
+	*Revision
+	patches []features.Patch
+	// place takes the revision's own coordinates to the comparison's.
+	place  r3.Transform
+	cursor *query.Cursor
+	// patchOf has each face's patch, and radius how far each patch reaches from its centroid.
+	patchOf []int
+	radius  []float64
+	links   []link
+}
+
+// link is what a patch goes with on the other side.
+type link struct {
+	state      state
+	to         int
+	candidates []int
+}
+
+type state uint8
+
+const (
+	unpaired state = iota
+	// exact is the same surface within the same boundary, and trimmed within another.
+	exact
+	trimmed
+	// shifted is another surface that plays the same part.
+	shifted
+	// covered lies on the other part, whose faces are cut differently there.
+	covered
+	doubtful
+)
+
+func newSide(r *Revision, place r3.Transform) *side {
+	s := &side{Revision: r, place: place, patchOf: make([]int, len(r.Owners)), links: make([]link, len(r.Patches))}
+	for i, p := range r.Patches {
+		radius := math.Sqrt(max(0, p.Area)) / 2
+		for _, q := range p.Samples {
+			radius = max(radius, q.Dist(p.Centroid))
+		}
+		s.patches, s.radius = append(s.patches, p.Moved(&place)), append(s.radius, radius)
+		for _, face := range p.Faces {
+			s.patchOf[face] = i
+		}
+	}
+	if r.Scene != nil {
+		s.cursor = r.Scene.Cursor()
+	}
+	return s
+}
+
+func (s *side) release() {
+	if s.cursor != nil {
+		s.cursor.Release()
+	}
+}
+
+func (r *Revision) area() (sum float64) {
+	for i := range r.Patches {
+		sum += r.Patches[i].Area
+	}
+	return sum
+}
+
+// Compare says what changed from one revision to another.
+func Compare(ctx context.Context, before, after *Revision) (*Result, error) {
+	c := &comparison{ctx: ctx, tol: min(placeShare*math.Sqrt(max(before.area(), after.area())), loosestPlace)}
+	if before.SHA256 == after.SHA256 && len(before.Owners) == len(after.Owners) && sameRecords(before, after) {
+		return identical(before), nil
+	}
+	alignment := align(ctx, before, after, c.tol)
+	c.old, c.new = newSide(before, alignment.Motion), newSide(after, r3.Identity())
+	defer c.old.release()
+	defer c.new.release()
+	c.result.Alignment = alignment
+	if alignment.Found {
+		c.pairPatches()
+	}
+	c.pairFeatures()
+	if alignment.Found {
+		c.pairShifted()
+		c.findOthers()
+	}
+	c.classFaces()
+	c.judge()
+	return &c.result, ctx.Err()
+}
+
+// sameRecords guards against a revision that another release recognised differently.
+func sameRecords(a, b *Revision) bool {
+	if len(a.Records) != len(b.Records) {
+		return false
+	}
+	for i := range a.Records {
+		if a.Records[i].ID != b.Records[i].ID || a.Records[i].Label != b.Records[i].Label {
+			return false
+		}
+	}
+	return true
+}
+
+func identical(r *Revision) *Result {
+	result := &Result{
+		Verdict:   Identical,
+		Alignment: Alignment{Found: true, Motion: r3.Identity(), Anchors: len(r.Patches), Inliers: len(r.Patches)},
+		Warnings:  r.Warnings,
+	}
+	for i := range r.Records {
+		result.Features, result.NewFeatures = append(result.Features, Entry{Class: Carried, New: i}), append(result.NewFeatures, Carried)
+	}
+	for i := range r.Owners {
+		result.Faces, result.NewFaces = append(result.Faces, Entry{Class: Carried, New: i}), append(result.NewFaces, Carried)
+	}
+	return result
+}
+
+func (c *comparison) judge() {
+	r := &c.result
+	same, reread, doubts := r.Alignment.Found, false, 0
+	for _, s := range [2]*side{c.old, c.new} {
+		for _, l := range s.links {
+			if same = same && (l.state == exact || l.state == covered); l.state == doubtful && l.candidates == nil {
+				doubts++
+			}
+		}
+	}
+	for _, e := range r.Features {
+		same, reread = same && e.Class != Adapted, reread || e.Class != Carried
+	}
+	for _, class := range r.NewFeatures {
+		reread = reread || class != Carried
+	}
+	switch {
+	case c.old.SHA256 == c.new.SHA256:
+		r.Verdict = Identical
+	case !same:
+		r.Verdict = Changed
+	case r.Alignment.Motion == r3.Identity():
+		r.Verdict = SameShape
+	default:
+		r.Verdict = Moved
+	}
+	warn := func(when bool, format string, args ...any) {
+		if when {
+			r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	for _, w := range c.old.Warnings {
+		warn(true, "old: %s", w)
+	}
+	for _, w := range c.new.Warnings {
+		warn(true, "new: %s", w)
+	}
+	warn(!r.Alignment.Found, "no motion lays enough of the old part on the new, so places were not compared; check that the files are revisions of one part")
+	warn(doubts > 0, "%d face(s) could not be compared and count as changed: they are unresolved, or free-form with both sides saved; compare the STEP files if you have them", doubts)
+	warn(c.halfChecked > 0, "%d free-form face(s) were checked only at the points that the saved side holds; compare the two STEP files to check between them", c.halfChecked)
+	warn(r.Verdict != Changed && reread, "the faces are the same, but some were read as different features")
+}

@@ -1,0 +1,261 @@
+package quiddity
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/geometry"
+	"github.com/agentsurface/agentsurface/geometry/internal/correspond"
+	"github.com/agentsurface/agentsurface/surface"
+)
+
+const reasonBadDocument = "bad_document"
+
+type correspondParams struct {
+	Old    string `json:"old" minLength:"1" example:"rev-a.step" jsonschema:"the earlier revision: a STEP file, or JSON saved by agentsurface features --save"`
+	New    string `json:"new" minLength:"1" example:"rev-b.step" jsonschema:"the later revision, likewise"`
+	Cursor string `json:"cursor,omitempty" jsonschema:"the last answer's next_cursor"`
+}
+
+type alignmentAnswer struct {
+	Found        bool     `json:"found"`
+	Rotation     [3]point `json:"rotation" jsonschema:"by rows; with translation it takes old points to new"`
+	Translation  point    `json:"translation"`
+	Anchors      int      `json:"anchors"`
+	Inliers      int      `json:"inliers"`
+	Symmetric    bool     `json:"symmetric" jsonschema:"another motion fits as well"`
+	Axisymmetric bool     `json:"axisymmetric"`
+	Axis         *point   `json:"axis,omitempty"`
+	Fold         int      `json:"fold,omitempty"`
+	Mirrored     bool     `json:"mirrored,omitempty" jsonschema:"the new part is the old one's mirror image"`
+	RMS          float64  `json:"rms"`
+}
+
+type changeAnswer struct {
+	Old any `json:"old"`
+	New any `json:"new"`
+}
+
+// entryAnswer is the fate of a feature, named by its id, or of a face, by its number.
+type entryAnswer[Name any] struct {
+	Old        Name                    `json:"old"`
+	Class      string                  `json:"class" enum:"carried,adapted,ambiguous,orphaned"`
+	New        *Name                   `json:"new,omitempty"`
+	Candidates []Name                  `json:"candidates,omitempty"`
+	Changes    map[string]changeAnswer `json:"changes,omitempty"`
+}
+
+type otherChange struct {
+	OldFaces  []int   `json:"old_faces,omitempty"`
+	NewFaces  []int   `json:"new_faces,omitempty"`
+	Deviation float64 `json:"deviation" jsonschema:"the largest found there"`
+	At        point   `json:"at" jsonschema:"where, in the new part's coordinates"`
+}
+
+type correspondAnswer struct {
+	Verdict            string                `json:"verdict" enum:"identical,same_shape,moved,changed"`
+	FingerprintVersion string                `json:"fingerprint_version"`
+	Alignment          alignmentAnswer       `json:"alignment"`
+	FeatureTotals      map[string]int        `json:"feature_totals" jsonschema:"the count of each class, over all pages"`
+	FaceTotals         map[string]int        `json:"face_totals"`
+	Features           []entryAnswer[string] `json:"features" jsonschema:"one for each old feature, those that changed first"`
+	NewFeatures        []string              `json:"new_features"`
+	OtherChanges       []otherChange         `json:"other_changes" jsonschema:"changes that belong to no feature, the largest first"`
+	Questions          []string              `json:"questions"`
+	Faces              []entryAnswer[int]    `json:"faces" jsonschema:"one for each old face"`
+	NewFaces           []int                 `json:"new_faces"`
+	paged
+	warned
+
+	// heading is the text that only the first page has, and lines tell this page's changes.
+	heading string
+	lines   []string
+}
+
+func (h *Host) defineCorrespond() {
+	surface.Action(h.def, "correspond",
+		"Says what changed between two revisions of a part, wherever each sits in space: one verdict, then each feature and face as carried, "+
+			"adapted (with old and new values), orphaned, ambiguous or new, and any change that belongs to no feature with its size and place.",
+		h.correspond, surface.Title("Compare two revisions"), surface.ReadOnly(), surface.Concurrent(),
+		surface.RouteBy(func(in correspondParams) string { return h.files.absolute(in.New) }))
+}
+
+// compare reads two revisions and compares them. subject names their content.
+func (h *Host) compare(ctx context.Context, before, after string) (c *geometry.Comparison, subject string, err error) {
+	var sides [2]*geometry.Revision
+	for k, path := range [2]string{before, after} {
+		var sum [sha256.Size]byte
+		if sides[k], sum, err = h.revision(ctx, path); err != nil {
+			return nil, "", err
+		}
+		subject += fmt.Sprintf("%x", sum[:4])
+	}
+	c, err = geometry.Compare(ctx, sides[0], sides[1])
+	return c, subject, err
+}
+
+// revision reads a saved recognition, which its name or its first character tells from STEP, or else a part.
+func (h *Host) revision(ctx context.Context, path string) (r *geometry.Revision, sum [sha256.Size]byte, err error) {
+	file, err := h.files.open(path)
+	if err != nil {
+		return nil, sum, err
+	}
+	defer file.Close()
+	const byteOrderMark = "\uFEFF"
+	reader := bufio.NewReader(file)
+	head, _ := reader.Peek(256) // a short file gives what it has, and a fault shows again below
+	if head = bytes.TrimLeft(head, byteOrderMark+" \t\r\n"); !strings.HasSuffix(strings.ToLower(path), ".json") && bytes.IndexAny(head, "{[") != 0 {
+		e, err := h.cache.get(ctx, path)
+		if err != nil {
+			return nil, sum, err
+		}
+		r, err = e.Revision(ctx)
+		return r, e.Source().SHA256, err
+	}
+	limit := h.cache.read.MaxBytes
+	data, err := io.ReadAll(io.LimitReader(reader, limit+1))
+	if err != nil {
+		return nil, sum, h.files.refuse(reasonUnreadable, path, err)
+	}
+	if int64(len(data)) > limit {
+		return nil, sum, agent.Errorf(agent.CodeFailed, reasonBadDocument, "%q is over the limit of %d bytes for a file; raise it with --max-file-mb", path, limit)
+	}
+	if r, err = geometry.LoadRevision(bytes.TrimPrefix(data, []byte(byteOrderMark))); err != nil {
+		return nil, sum, agent.Errorf(agent.CodeFailed, reasonBadDocument, "%q: %w", path, err)
+	}
+	return r, sha256.Sum256(data), nil
+}
+
+// SaveRevision writes to out what the correspond tool needs of the part at path,
+// and returns the part's features. It replaces any file but a STEP one.
+func (h *Host) SaveRevision(ctx context.Context, path, out string) (*geometry.Features, error) {
+	e, err := h.cache.get(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	name := strings.TrimSuffix(strings.ToLower(out), ".gz")
+	if h.files.absolute(out) == e.path || strings.HasSuffix(name, ".step") || strings.HasSuffix(name, ".stp") {
+		return nil, agent.Errorf(agent.CodeInvalidArgument, reasonUnwritable, "%q names a part, which saving would replace; give a name that ends in .json", out)
+	}
+	r, err := e.Revision(ctx)
+	if err == nil {
+		err = h.files.write(out, r.Save)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.Features(ctx)
+}
+
+func (h *Host) correspond(ctx context.Context, in correspondParams) (*correspondAnswer, error) {
+	c, subject, err := h.compare(ctx, in.Old, in.New)
+	if err != nil {
+		return nil, refusal(err)
+	}
+	p, err := newPage(in.Cursor, subject, 7)
+	if err != nil {
+		return nil, err
+	}
+	a := &correspondAnswer{
+		Verdict: string(c.Verdict), FingerprintVersion: fmt.Sprint(correspond.Format, "/", correspond.Version), Alignment: answerAlignment(c.Alignment),
+		FeatureTotals: totals(c.Features, c.NewFeatureClasses), FaceTotals: totals(c.Faces, c.NewFaceClasses), warned: warned{c.Warnings},
+	}
+	if in.Cursor == "" {
+		a.heading = heading(c, a)
+	}
+	a.fillFeatures(p, c)
+	// Faces begin on the page where the features end.
+	a.Faces, a.NewFaces = []entryAnswer[int]{}, []int{}
+	if number := func(i int) int { return i }; !p.more {
+		a.NewFaces = fillWith(p, 5, pageBytes, classed(c.NewFaceClasses, geometry.New))
+		a.Faces = fill(p, 6, len(c.Faces), pageBytes, func(i int) (entryAnswer[int], int) { return answerEntry(c.Faces[i], i, number), 0 })
+	}
+	a.NextCursor = p.next()
+	return a, nil
+}
+
+func (a *correspondAnswer) fillFeatures(p *page, c *geometry.Comparison) {
+	var changed, carried []int
+	var questions []string
+	for i, f := range c.Features {
+		if f.Class == geometry.Carried {
+			carried = append(carried, i)
+			continue
+		}
+		if changed = append(changed, i); f.Class == geometry.Ambiguous {
+			questions = append(questions, question(c, i))
+		}
+	}
+	id := func(j int) string { return c.NewFeatures[j].ID }
+	added := classed(c.NewFeatureClasses, geometry.New)
+	a.Features = fillTold(p, 0, len(changed), pageBytes/2, &a.lines, func(k int) (entryAnswer[string], string) {
+		return answerEntry(c.Features[changed[k]], c.OldFeatures[changed[k]].ID, id), tellFate(c, changed[k])
+	})
+	a.NewFeatures = fillTold(p, 1, len(added), pageBytes/5, &a.lines, func(k int) (string, string) {
+		return id(added[k]), "new " + tellFeature(&c.NewFeatures[added[k]])
+	})
+	a.OtherChanges = fillTold(p, 2, len(c.Others), pageBytes/5, &a.lines, func(k int) (otherChange, string) {
+		const mostFaces = 200
+		d := c.Others[k]
+		return otherChange{d.OldFaces[:min(len(d.OldFaces), mostFaces)], d.NewFaces[:min(len(d.NewFaces), mostFaces)], d.Distance, wire(d.At)}, tellOther(d)
+	})
+	a.Questions = fillTold(p, 3, len(questions), pageBytes/5, &a.lines, func(k int) (string, string) { return questions[k], questions[k] })
+	if p.done[0] == len(changed) {
+		a.Features = append(a.Features, fill(p, 4, len(carried), pageBytes, func(k int) (entryAnswer[string], int) {
+			return answerEntry(c.Features[carried[k]], c.OldFeatures[carried[k]].ID, id), 0
+		})...)
+	}
+}
+
+func answerEntry[Name any](f geometry.Fate, old Name, name func(int) Name) entryAnswer[Name] {
+	e := entryAnswer[Name]{Old: old, Class: string(f.Class)}
+	if f.New >= 0 {
+		e.New = new(name(f.New))
+	}
+	for _, j := range f.Candidates {
+		e.Candidates = append(e.Candidates, name(j))
+	}
+	for _, change := range f.Changes {
+		if e.Changes == nil {
+			e.Changes = map[string]changeAnswer{}
+		}
+		e.Changes[change.Name] = changeAnswer{change.Old, change.New}
+	}
+	return e
+}
+
+func answerAlignment(a geometry.Alignment) alignmentAnswer {
+	back := a.Motion.Inverse()
+	answer := alignmentAnswer{
+		Found: a.Found, Rotation: [3]point{wire(back.X), wire(back.Y), wire(back.Z)}, Translation: wire(a.Motion.Origin),
+		Anchors: a.Anchors, Inliers: a.Inliers, Symmetric: a.Symmetric, Axisymmetric: a.Axisymmetric, Fold: a.Fold, Mirrored: a.Mirrored, RMS: a.RMS,
+	}
+	if a.Axis.Norm2() > 0 {
+		answer.Axis = new(wire(a.Axis))
+	}
+	return answer
+}
+
+// classed returns the indices that have a class.
+func classed(classes []geometry.Class, class geometry.Class) (indices []int) {
+	for i, c := range classes {
+		if c == class {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+func totals(old []geometry.Fate, after []geometry.Class) map[string]int {
+	counts := map[string]int{"carried": 0, "adapted": 0, "orphaned": 0, "ambiguous": 0, "new": len(classed(after, geometry.New))}
+	for _, f := range old {
+		counts[string(f.Class)]++
+	}
+	return counts
+}
