@@ -63,6 +63,10 @@ type conn struct {
 	opened  []letter      // the mail's other buffer
 	out     *buffer
 
+	// The action that was called last, since a connection tends to repeat it.
+	lastCatalog *catalog
+	lastEntry   *entry
+
 	live, backlog, order list
 	backlogBytes         int
 	running              int // admitted, and holding credit

@@ -29,6 +29,7 @@ type method struct {
 
 var (
 	methods       = map[string]*method{}
+	callMethod    *method
 	refreshMethod method
 	ownMethod     method
 	unknownMethod = method{name: "unknown"}
@@ -52,6 +53,7 @@ func init() {
 	} {
 		methods[m.name] = m
 	}
+	callMethod = methods[agent.MethodCall]
 	ownMethod = method{name: "method", read: readOwn, run: call, runsRefused: true}
 	refreshMethod = method{name: "refresh", run: func(r *request) outcome {
 		r.rt.stale.Store(false)
@@ -61,6 +63,9 @@ func init() {
 }
 
 func (rt *Runtime) findMethod(name string) *method {
+	if name == agent.MethodCall {
+		return callMethod
+	}
 	if m := methods[name]; m != nil {
 		return m
 	}
@@ -174,8 +179,11 @@ func readCall(r *request, payload agent.Payload) *agent.Error {
 			return refusal
 		}
 	}
-	catalog := r.rt.catalog.Load()
-	if r.entry = catalog.find(call.Action); r.entry == nil {
+	catalog, c := r.rt.catalog.Load(), r.conn
+	if c.lastCatalog != catalog || c.lastEntry == nil || c.lastEntry.ID != call.Action {
+		c.lastCatalog, c.lastEntry = catalog, catalog.find(call.Action)
+	}
+	if r.entry = c.lastEntry; r.entry == nil {
 		return catalog.unknownAction(call.Action)
 	}
 	return cmp.Or(codecs.CheckKey(call.IdempotencyKey), r.bind())

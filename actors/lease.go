@@ -27,6 +27,7 @@ const (
 
 // context returns what the request's action is given.
 func (r *request) context() context.Context {
+	r.lease = nil // of an attempt that was handed off
 	if call := &r.frame.Call; r.place != onInline || r.values != nil || call.Timeout != 0 || r.command.CorrelationID != "" {
 		return r // its context differs from that of other calls, even after the end
 	}
@@ -36,11 +37,14 @@ func (r *request) context() context.Context {
 
 // recycle gives up a request that the connection never tracked, if it is answered and its action has no hold on it.
 func (r *request) recycle() {
-	if r.lease != nil && r.place == onInline && r.lease.state.CompareAndSwap(unused, lapsed) {
+	if r.lease != nil && r.lease.state.Load() == lapsed {
 		*r = request{}
 		spareRequests.Put(r)
 	}
 }
+
+// lapse ends a lease that was not used, and reports whether it did. There is then no context to cancel.
+func (l *lease) lapse() bool { return l != nil && l.state.CompareAndSwap(unused, lapsed) }
 
 func (l *lease) use() *request {
 	if l.state.CompareAndSwap(unused, kept) || l.state.Load() == kept {

@@ -113,8 +113,9 @@ func (r *request) run(where place) (f *failure) {
 	if out.err != nil && r.rt.phase.Load() == aborting && out.err.Code == agent.CodeCanceled {
 		out.err = withStart(errClosing(), true)
 	}
-	r.finish(out, direct)
-	r.cancel(context.Canceled)
+	if r.finish(out, direct); !r.lease.lapse() {
+		r.cancel(context.Canceled)
+	}
 	return nil
 }
 

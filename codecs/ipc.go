@@ -22,7 +22,7 @@ func KindName(kind agent.FrameKind) string { return kindNames[kind] }
 // ParseKind is the inverse of KindName, in any letter case.
 func ParseKind[S string | []byte](name S) (agent.FrameKind, bool) {
 	for kind, known := range kindNames {
-		if len(known) == len(name) && strings.EqualFold(known, string(name)) {
+		if known == string(name) || len(known) == len(name) && strings.EqualFold(known, string(name)) {
 			return agent.FrameKind(kind), true
 		}
 	}

@@ -27,6 +27,8 @@ type exchange struct {
 	bare   bool // the result has no envelope
 	status int
 	action string // the last one called, which saves making its string again
+	// unchecked holds parameters whose syntax is left for their decoding to check, which saves a pass over them.
+	unchecked agent.Payload
 }
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
@@ -39,15 +41,19 @@ func newExchange(ctx *fasthttp.RequestCtx, bare bool) *exchange {
 
 func (x *exchange) release() {
 	x.End()
-	x.frames[0] = agent.Frame{}
+	x.frames[0], x.unchecked = agent.Frame{}, agent.Payload{}
 	exchanges.Put(x)
 }
 
 func (x *exchange) Append(dst []byte, f *agent.Frame) (out []byte, err error) {
 	switch x.status = fasthttp.StatusOK; {
 	case f.Kind == agent.FrameFault:
-		x.status = channels.HTTPStatus(f.Err)
-		return codecs.Append(dst, agent.JSON, codecs.NewFailure(f.Err))
+		refusal := f.Err
+		if len(x.unchecked.Bytes) > 0 { // a fault of syntax comes before any other
+			refusal = cmp.Or(agent.AsError(value.Check(x.unchecked, value.MaxNesting)), refusal)
+		}
+		x.status = channels.HTTPStatus(refusal)
+		return codecs.Append(dst, agent.JSON, codecs.NewFailure(refusal))
 	case x.bare:
 		return codecs.AppendContent(dst, agent.JSON, f)
 	}
@@ -88,13 +94,19 @@ func (s *Server) serveAction(ctx *fasthttp.RequestCtx, action []byte) {
 	f := &x.frames[0]
 	f.Method, f.Parsed, f.Call.Action = agent.MethodCall, true, x.action
 	f.Call.Params, f.Err = x.Body(s.rt)
-	if f.Call.Params.Bytes = stream.Trim(f.Call.Params.Bytes); f.Err == nil && len(f.Call.Params.Bytes) > 0 {
-		f.Err = agent.AsError(value.Check(f.Call.Params, s.rt.Limits().Nesting))
+	f.Call.Params.Bytes = stream.Trim(f.Call.Params.Bytes)
+	streamed, nesting := httpx.WantsEvents(ctx), s.rt.Limits().Nesting
+	switch text := f.Call.Params.Bytes; {
+	case f.Err != nil || len(text) == 0:
+	case !streamed && text[0] == '{' && bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= nesting:
+		x.unchecked = f.Call.Params
+	default:
+		f.Err = agent.AsError(value.Check(f.Call.Params, nesting))
 	}
 	if f.Err == nil {
 		f.Err = readOptions(&ctx.Request.Header, &f.Call)
 	}
-	if f.Err != nil || !httpx.WantsEvents(ctx) {
+	if f.Err != nil || !streamed {
 		s.exchange(x)
 		return
 	}
