@@ -84,6 +84,7 @@ func New(options Options) (*Host, error) {
 	h.defineExportMJCF()
 	h.defineCorrespond()
 	h.defineMeasure()
+	h.defineView()
 	h.defineCast()
 	h.defineClosest()
 	h.defineFrame()

@@ -24,7 +24,8 @@ type cell struct {
 	deviation float64
 	// culprit is the facet over which the piece stands highest.
 	culprit int
-	depth   int
+	// depth counts the cuts that led to it, and stalls the last of them that took next to nothing off.
+	depth, stalls int
 	// stuck says that it is too far off, but cannot be cut.
 	stuck bool
 }
@@ -164,6 +165,11 @@ func (c *cell) split(cut plane) [2]*cell {
 			}
 		}
 	}
+	for _, half := range halves {
+		if 20*len(half.facets) > 19*len(c.facets) {
+			half.stalls = c.stalls + 1
+		}
+	}
 	// The region itself is cut all but exactly, so that it stays convex.
 	exact := 1e-4 * s.snap
 	var section []r3.Vec
@@ -211,16 +217,16 @@ func (c *cell) material() []r3.Vec {
 			}
 		}
 	}
-	cursor := c.solid.faceted.Cursor()
-	defer cursor.Release()
+	g := c.gauge()
+	defer g.release()
 	if len(c.facets) == 0 { // all of it is material, or none
-		if len(corners) == 0 || !cursor.Inside(shape.Mean(corners)) {
+		if len(corners) == 0 || !g.buried(shape.Mean(corners)) {
 			return nil
 		}
 		return corners
 	}
 	for i, p := range corners {
-		if cursor.Inside(nudged[i]) {
+		if g.buried(nudged[i]) {
 			points = append(points, p)
 		}
 	}

@@ -17,6 +17,8 @@ const (
 	// leanCost, times the root of the cell's weight, is for leaving all on one side. Even
 	// cuts keep the work near n log n, and keep one feature's cuts out of the others.
 	leanCost = 0.3
+	// patience is how many cuts in a row may only peel a cell before it is halved.
+	patience = 6
 	// ofEachKind bounds the candidates of one kind in a cell.
 	ofEachKind = 12
 )
@@ -42,6 +44,11 @@ type chooser struct {
 
 // choose returns the cheapest of the cuts that the exact faces suggest. It reports false if the cell is too small to cut.
 func (c *cell) choose() (best plane, ok bool) {
+	if c.stalls >= patience {
+		if best, ok = c.halving(); ok {
+			return best, true
+		}
+	}
 	h := chooser{cell: c, all: c.patches(func(*face) bool { return true })}
 	for from, i := 0, 1; i <= len(c.notches); i++ {
 		if h.weight += c.notches[i-1].weight; i == len(c.notches) || c.notches[i].group != c.notches[from].group {
@@ -73,8 +80,13 @@ func (c *cell) choose() (best plane, ok bool) {
 	if len(h.candidates) > 0 {
 		return best, true
 	}
+	return c.halving()
+}
+
+// halving returns the cut across the middle of the piece's length. It reports false if the piece is too small.
+func (c *cell) halving() (best plane, ok bool) {
 	along := shape.Spread(c.piece.points, shape.Mean(c.piece.points))
-	longest := 2 * c.solid.tolerance
+	longest := c.solid.tolerance
 	for _, dir := range along {
 		if lo, hi := (plane{dir, 0}).span(c.piece.points); hi-lo > longest {
 			best, longest, ok = plane{dir, (lo + hi) / 2}, hi-lo, true

@@ -61,9 +61,14 @@ func (g *gauge) release() {
 	g.faceted.Release()
 }
 
+// buried reports whether p is inside the mesh. A mesh that is not sound needs the exact body's word too.
+func (g *gauge) buried(p r3.Vec) bool {
+	return g.faceted.Inside(p) && (g.solid.sound || g.air(p, g.solid.sag) == 0)
+}
+
 // air returns how far p is outside the solid, or 0 if that is no more than floor.
 func (g *gauge) air(p r3.Vec, floor float64) float64 {
-	if d := g.exact.Nearest(p, 1)[0].Distance; d > floor && (d <= g.solid.sag || !g.faceted.Inside(p)) && !g.exact.Inside(p) {
+	if d := g.exact.Nearest(p, 1)[0].Distance; d > floor && (d <= g.solid.sag || !g.solid.sound || !g.faceted.Inside(p)) && !g.exact.Inside(p) {
 		return d
 	}
 	return 0
@@ -207,8 +212,9 @@ func (g *gauge) shave() (depth float64) {
 				continue
 			}
 			// A corner on a chord of the hollow is in the air. What is lost is the surface beside it.
-			if near := g.exact.Nearest(q, 1)[0]; near.Distance <= s.faces[p.face].sag {
-				q = near.Point
+			u, v := s.faces[p.face].surface.Invert(q)
+			if on := shape.PointOn(s.faces[p.face].surface, shape.UV{u, v}); on.Dist(q) <= s.faces[p.face].sag {
+				q = on
 			}
 			all = append(all, q)
 		}

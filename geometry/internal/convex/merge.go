@@ -14,6 +14,12 @@ import (
 // sliverShare is the thickness, as a share of the tolerance, under which a piece is a sliver.
 const sliverShare = 0.5
 
+// thinSnaps is the thickness, in snaps, under which a joined piece is measured afresh.
+const thinSnaps = 50
+
+// mostCorners stops joining where one more piece would cost a simulator less than a larger one.
+const mostCorners = 256
+
 // boxTree finds the items whose boxes meet a box.
 type boxTree struct {
 	box   r3.Box
@@ -82,12 +88,19 @@ func (s *solid) merge(ctx context.Context, cells []*cell) (kept []*cell, slivers
 		near, joined, partners := treeOf(open), make([]*cell, len(open)), make([]int, len(open))
 		if err := par.Each(ctx, len(open), func(i int) {
 			box := open[i].piece.box.Grow(2 * s.snap)
+			var after []int
 			near.any(box, func(j int) bool {
 				if j != i && !open[j].piece.box.Intersect(box).IsEmpty() {
-					joined[i], partners[i] = s.join(open[i], open[j], facets), j
+					after = append(after, (j+len(open)-i)%len(open))
 				}
-				return joined[i] != nil
+				return false
 			})
+			// Each starts with the piece after it, so that they do not all ask for the same one.
+			slices.Sort(after)
+			for k := 0; k < len(after) && joined[i] == nil; k++ {
+				partners[i] = (i + after[k]) % len(open)
+				joined[i] = s.join(open[i], open[partners[i]], facets)
+			}
 		}); err != nil {
 			return nil, 0, err
 		}
@@ -127,6 +140,9 @@ func (s *solid) slivers(cells []*cell) map[*cell]bool {
 func (s *solid) join(a, b *cell, facets *boxTree) *cell {
 	g := (&cell{solid: s, deviation: max(a.deviation, b.deviation)}).gauge()
 	defer g.release()
+	if len(a.piece.points)+len(b.piece.points) > mostCorners {
+		return nil
+	}
 	// Most pairs fail at once, on a line between them that leaves the material.
 	x, y := shape.Mean(a.piece.points), shape.Mean(b.piece.points)
 	for i := range 12 + (len(a.piece.points)+len(b.piece.points))/4 {
@@ -141,7 +157,11 @@ func (s *solid) join(a, b *cell, facets *boxTree) *cell {
 	if facets.any(g.piece.box, func(i int) bool { return s.enters(&s.facets[i], g.piece) }) {
 		return nil
 	}
-	if g.bridges(s.tolerance); g.deviation > s.tolerance {
+	// A facet can cross a hull this thin without ever being a snap deep in it.
+	if width, _ := g.piece.thickness(); width < thinSnaps*s.snap {
+		g.bridges(s.tolerance)
+	}
+	if g.deviation > s.tolerance {
 		return nil
 	}
 	return g.cell

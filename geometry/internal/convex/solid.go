@@ -28,6 +28,8 @@ type solid struct {
 	notches        []notch
 	// sag is the mesh's own deviation.
 	sag float64
+	// sound says that the mesh is closed, and that its own inside is the body's.
+	sound bool
 }
 
 // face is what the cutting needs of a face.
@@ -71,8 +73,7 @@ func newSolid(ctx context.Context, scene *query.Scene, b *brep.Body, m *mesh.Bod
 		s.faces[i] = face{surface: f.Surface, out: f.Outward(r3.Vec{X: 1}).X, sag: m.Deviations[i]}
 		s.sag = max(s.sag, m.Deviations[i])
 	}
-	sheet := !b.Solid && !m.Closed
-	if sheet {
+	if s.sound = m.Closed; !b.Solid && !m.Closed {
 		m = thickened(m, sheetShare*scale)
 		s.sag += sheetShare * scale
 		for i := range s.faces {
@@ -84,7 +85,7 @@ func newSolid(ctx context.Context, scene *query.Scene, b *brep.Body, m *mesh.Bod
 		c := [3]r3.Vec{m.Points[t[0]], m.Points[t[1]], m.Points[t[2]]}
 		triangles[i], volume = c, volume+c[0].Sub(m.Points[0]).Dot(c[1].Sub(c[0]).Cross(c[2].Sub(c[0])))
 	}
-	if !b.Solid && volume < 0 { // a shell may face either way
+	if !b.Solid && s.sound && volume < 0 { // a shell may face either way
 		return newSolid(ctx, scene, &brep.Body{Box: b.Box, Faces: bare(len(b.Faces))}, turned(m), tolerance)
 	}
 	s.facets = make([]facet, len(triangles))
@@ -125,7 +126,7 @@ func turned(m *mesh.Body) *mesh.Body {
 }
 
 // sheetShare is the thickness that an open shell is given, as a share of the tolerance.
-const sheetShare = 0.4
+const sheetShare = 0.2
 
 // thickened returns an open mesh as a thin closed one.
 func thickened(m *mesh.Body, thickness float64) *mesh.Body {

@@ -1,6 +1,10 @@
 package query
 
-import "github.com/agentsurface/agentsurface/geometry/r3"
+import (
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
 
 // Camera looks along the -Z of its frame, with X to the right and Y up.
 type Camera struct {
@@ -22,4 +26,18 @@ func (c *Camera) Ray(x, y float64) (origin, dir r3.Vec, slant float64) {
 	dir = across.Sub(f.Z)
 	slant = dir.Norm()
 	return f.Origin, dir.Scale(1 / slant), slant
+}
+
+// Holder returns the number of the first face of the smallest solid that holds p, for a
+// camera that starts within the material. Where solids overlap, that is the one to show.
+func (c *Cursor) Holder(p r3.Vec) (firstFace int, ok bool) {
+	s, least := c.scene, math.Inf(1)
+	c.outer.aroundPoint(&s.tree, p, 0)
+	for leaf := c.outer.next(s.tree.nodes); leaf != 0; leaf = c.outer.next(s.tree.nodes) {
+		in := &s.instances[^leaf]
+		if b, q := in.body, in.place.LocalPoint(p); b.Solid && b.size < least && b.tree.box.Contains(q) && c.sideOf(b, q) == Inside {
+			firstFace, least, ok = in.firstFace, b.size, true
+		}
+	}
+	return firstFace, ok
 }

@@ -1,0 +1,131 @@
+// Package render draws parts: shaded, with edges, labels and an optional section.
+//
+// It casts rays at the exact surfaces, so it needs no mesh, display or GPU, and a
+// circle is round at any zoom. The projection is parallel. The same input gives the
+// same pixels on any number of cores.
+package render
+
+import (
+	"context"
+	"image"
+	"image/color"
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/query"
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// Picture is one or more panels, side by side, seen in the same way and at one scale.
+type Picture struct {
+	Width, Height int
+	// Axes are the camera's: X runs to the right, Y up and Z towards the viewer. The origin is not used.
+	Axes r3.Transform
+	// Centre, if not nil, is the point in the middle of each panel.
+	Centre *r3.Vec
+	// Zoom is 1 where the parts just fit.
+	Zoom float64
+	// Section, if not nil, takes away what is on the side of its origin that its Z points to.
+	Section *r3.Transform
+	Panels  []Panel
+	// Legend is written along the top.
+	Legend []Label
+}
+
+// Panel is one part.
+type Panel struct {
+	Scene *query.Scene
+	// Place takes the part's coordinates to the picture's.
+	Place   r3.Transform
+	Caption string
+	// Colours has each face's colour.
+	Colours []color.RGBA
+	// Labels are drawn in this order, for as long as there is room.
+	Labels []Label
+}
+
+// Label is a name for some faces.
+type Label struct {
+	Text   string
+	Colour color.RGBA
+	Faces  []int
+}
+
+// Fate says what became of a label.
+type Fate uint8
+
+// A label is Hidden if none of its faces can be seen, and CrowdedOut if there was no room for it.
+const (
+	Hidden Fate = iota
+	CrowdedOut
+	Drawn
+)
+
+// Result is a finished picture.
+type Result struct {
+	Image *image.RGBA
+	// Scale is the side of a pixel, in millimetres.
+	Scale float64
+	// Fates has, for each panel, the fate of each of its labels.
+	Fates [][]Fate
+	// Empty says that no pixel shows a part.
+	Empty bool
+}
+
+// fill is the share of a panel that a part takes at a zoom of 1. The rest is for labels.
+const fill = 0.82
+
+// Draw draws the picture, on every core.
+func Draw(ctx context.Context, p *Picture) (*Result, error) {
+	box := r3.EmptyBox() // along the camera's axes
+	for i := range p.Panels {
+		place := &p.Panels[i].Place
+		axes := r3.Transform{X: place.LocalDir(p.Axes.X), Y: place.LocalDir(p.Axes.Y), Z: place.LocalDir(p.Axes.Z)}
+		own, shift := brep.BoundsIn(p.Panels[i].Scene.Model.Instances, axes), p.Axes.LocalDir(place.Origin)
+		box = box.Union(r3.Box{Min: own.Min.Add(shift), Max: own.Max.Add(shift)})
+	}
+	if box.IsEmpty() {
+		box = r3.Box{}
+	}
+	width, eye := p.Width/len(p.Panels), box.Center()
+	if p.Centre != nil {
+		eye = p.Axes.LocalDir(*p.Centre)
+	}
+	eye.Z = box.Max.Z + 0.01*box.Diagonal()
+	frame := p.Axes
+	frame.Origin = frame.Dir(eye)
+	out := &Result{
+		Image: image.NewRGBA(image.Rect(0, 0, p.Width, p.Height)), Empty: true,
+		Scale: max(box.Size().X/float64(width), box.Size().Y/float64(p.Height), 1e-9) / fill / p.Zoom,
+	}
+	for i := range out.Image.Pix {
+		out.Image.Pix[i] = math.MaxUint8
+	}
+	ink, err := newPen(out.Image)
+	if err != nil {
+		return nil, err
+	}
+	shots := make([]*shot, len(p.Panels))
+	for i := range p.Panels {
+		toPart := p.Panels[i].Place.Inverse()
+		s := &shot{
+			Panel: &p.Panels[i], left: i * width,
+			camera: query.Camera{Frame: toPart.Mul(frame), Width: width, Height: p.Height, Pitch: out.Scale, Parallel: true},
+		}
+		if p.Section != nil {
+			s.section = new(toPart.Mul(*p.Section))
+		}
+		if err := s.paint(ctx, out.Image); err != nil {
+			return nil, err
+		}
+		shots[i] = s
+		for _, x := range s.pixels {
+			out.Empty = out.Empty && x.face == nothing
+		}
+	}
+	ink.furnish(p, out.Scale)
+	for _, s := range shots {
+		out.Fates = append(out.Fates, ink.label(s))
+	}
+	return out, nil
+}
