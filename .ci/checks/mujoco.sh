@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# The exports in real MuJoCo, the Python client and its example, and the Python source's lint and types.
+set -euo pipefail
+
+packages=(python=3.12 mujoco-python=3.12.0 numpy=2.5.4 msgpack-python=1.2.3 ruff=0.16.9 mypy=1.20.0)
+tools="$CI_TOOLS/mujoco"
+if [[ "$(cat "$tools/installed" 2>/dev/null)" != "${packages[*]}" ]]; then
+  micromamba create -y -q -p "$tools" -c conda-forge "${packages[@]}"
+  echo "${packages[*]}" >"$tools/installed"
+fi
+python="$tools/bin/python"
+work="$(mktemp -d)"
+host=
+trap '[[ -z "$host" ]] || kill "$host"; wait; rm -rf "$work"' EXIT
+export PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=cmd/examples/python
+
+sources=(cmd/examples/python/*.py test/mujoco/*.py bench/python_client.py)
+"$tools/bin/ruff" check --no-cache --config cmd/examples/python/ruff.toml "${sources[@]}"
+"$tools/bin/ruff" format --no-cache --config cmd/examples/python/ruff.toml --check "${sources[@]}"
+"$tools/bin/mypy" --strict --cache-dir "$tools/mypy-cache" "${sources[@]}"
+
+cp geometry/testdata/plate.step "$work"
+TMPDIR="$work" "$AGENTSURFACE" serve --http-port 0 --tcp-port 0 --rpc-port 0 --root "$work" >/dev/null &
+host=$!
+for _ in $(seq 300); do
+  [[ ! -s "$work/novolis-agent-quiddity.ipc" ]] || break
+  sleep 0.1
+done
+TMPDIR="$work" "$python" test/mujoco/client.py "$work/plate.step"
+TMPDIR="$work" "$python" cmd/examples/python/peg_in_hole.py "$work/plate.step"
+# Without its sensor the peg must jam, or the example shows nothing.
+blind="$(TMPDIR="$work" "$python" cmd/examples/python/peg_in_hole.py "$work/plate.step" --blind || true)"
+grep -E '^it is 0\.[0-9]+ mm into' <<<"$blind"
+
+MUJOCO_PYTHON="$python" go test -count=1 -run TestAwkwardParts ./geometry
+"$python" ../shared/accept/mjcf.py
+# The small budget keeps this short. docs/simulation.md has the run at the default one.
+"$python" test/mujoco/compile.py --max-pieces 300 ../shared/parts/real/*.step.gz

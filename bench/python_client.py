@@ -1,0 +1,28 @@
+"""The Python side of BenchmarkPython. For each count on stdin it makes that many calls, and prints the seconds."""
+
+import json
+import sys
+import time
+
+import numpy as np
+from quiddity import Client, Pose
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.readline())
+    with Client(job["address"]) as host:
+        part = host.part(job["path"])
+        batches, cameras = np.array(job["rays"]), [Pose(np.array(p), np.array(q)) for p, q in job["cameras"]]
+        for line in sys.stdin:
+            hits, start = [], time.perf_counter()
+            for i in range(int(line)):
+                if job["frames"]:
+                    hits.append(part.frame(cameras[i % len(cameras)]).faces)
+                else:
+                    hits.append(part.cast(batches[i % len(batches)]).faces)
+            seconds = time.perf_counter() - start
+            print(seconds, sum(int((faces >= 0).sum()) for faces in hits), flush=True)
+
+
+if __name__ == "__main__":
+    main()
