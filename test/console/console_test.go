@@ -84,6 +84,11 @@ func TestTextFromTheHostStaysText(t *testing.T) {
 	for _, place := range []string{"#result", "#events", "#snapshot", "#curl"} {
 		p.see(place, "bold</b><img")
 	}
+	p.choose("say")
+	p.press(markup, kb.Enter)
+	if p.see("#prose", "you said "+markup); !strings.Contains(p.runCurl(), "you said") {
+		t.Error("the curl line lacks the action's words")
+	}
 	p.choose("pause")
 	p.press(markup, kb.Enter)
 	p.see("#question", markup)

@@ -80,7 +80,7 @@ export class Panel {
 
   focus() {
     const controls = /** @type {HTMLElement[]} */ ([...this.#form.elements]);
-    controls.find((control) => control.tagName !== "FIELDSET" && !control.closest("[hidden]"))?.focus();
+    controls.find((control) => control.tagName !== "FIELDSET" && !control.closest("[hidden], details:not([open])"))?.focus();
   }
 
   #toggleJSON() {
@@ -99,7 +99,8 @@ export class Panel {
   /** @returns {api.Call} */
   #request() {
     const body = (this.#raw.node.hidden ? this.#fields : this.#raw).read() ?? "{}";
-    return { action: this.#action.id, body, approval: this.#approval.value };
+    if (!body.startsWith("{")) throw new Mistake("", 'must be an object, such as {"a": 1}');
+    return { action: this.#action, body, approval: this.#approval.value };
   }
 
   #showCurl() {
@@ -128,10 +129,10 @@ export class Panel {
     this.#say("Running…", "note");
     const began = performance.now();
     try {
-      const text = await api.call(this.#request(), this.#running.signal, ({ progress, total, message = "" }) =>
+      const result = await api.call(this.#request(), this.#running.signal, ({ progress, total, message = "" }) =>
         this.#say(`Running… ${total ? `${Math.round((100 * progress) / total)}%` : progress} ${message}`, "note"));
       this.#say(`Done in ${Math.round(performance.now() - began)} ms`, "good");
-      this.#show(text);
+      this.#show(result);
     } catch (error) {
       this.#fail(error);
     } finally {
@@ -142,14 +143,16 @@ export class Panel {
     }
   }
 
-  /** @param {string} text the result, as JSON */
-  #show(text) {
+  /** @param {{data: string, prose: string}} result */
+  #show({ data, prose }) {
     URL.revokeObjectURL(this.#saved);
-    this.#saved = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+    this.#saved = URL.createObjectURL(new Blob([data], { type: "application/json" }));
     this.#outcome.replaceChildren(
-      el("div", { class: "heading" }, el("h3", {}, "Result"), el("a", { href: this.#saved, download: "result.json", class: "note" }, "Save as JSON")),
-      ...pictures(JSON.parse(text)).map(({ path, url }) => el("img", { src: url, alt: `The picture at ${path}` })),
-      el("pre", { id: "result", tabindex: "0" }, pretty(text)));
+      el("div", { class: "heading" }, el("h3", {}, "Result"), el("a", { href: this.#saved, download: "result.json", class: "note", hidden: !data }, "Save as JSON")),
+      el("p", { id: "prose" }, prose),
+      ...pictures(JSON.parse(data || "null")).map(({ path, url }) => el("img", { src: url, alt: `The picture at ${path}` })),
+      el("pre", { id: "result", tabindex: "0" }, pretty(data)));
+    this.#outcome.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {unknown} error */
@@ -160,6 +163,7 @@ export class Panel {
       const controls = /** @type {HTMLInputElement[]} */ ([...this.#form.elements]);
       const culprit = controls.find(({ name }) => error.field && (name === error.field || name === `${error.field}[0]`));
       culprit?.setAttribute("aria-invalid", "true");
+      culprit?.closest("details")?.setAttribute("open", "");
       culprit?.focus();
     } else {
       this.#say(this.#running?.signal.aborted ? "Cancelled" : "No reply", "bad");

@@ -12,9 +12,10 @@ import { member } from "./json.js";
  * @property {string} [safetyClass]
  * @property {boolean} [approvalRequired]
  * @property {import("./form.js").Schema} [schema]
+ * @property {object} [outputSchema]
  */
 
-/** @typedef {{action: string, body: string, approval: string}} Call */
+/** @typedef {{action: Action, body: string, approval: string}} Call */
 
 let token = "";
 
@@ -93,25 +94,36 @@ export async function events(after, signal) {
   return read(await accepted(await send(`/agent/events${after === undefined ? "" : `?afterEventSequence=${after}`}`, { signal })));
 }
 
-/** @param {Call} request */
-function route(request) {
-  return {
-    path: `/agent/actions/${encodeURIComponent(request.action)}`,
-    headers: { "Content-Type": "application/json", ...(request.approval && { "Agent-Approval-Token": request.approval }) },
-  };
+/**
+ * An action without a typed result may answer in words alone, and only agent.command carries those.
+ * @param {Call} request
+ */
+function route({ action, body, approval }) {
+  const headers = { "Content-Type": "application/json" };
+  if (action.outputSchema) {
+    return { path: `/agent/actions/${encodeURIComponent(action.id)}`, body, headers: { ...headers, ...(approval && { "Agent-Approval-Token": approval }) } };
+  }
+  const approved = approval && `,"approvalToken":${JSON.stringify(approval)}`;
+  return { path: "/agent/command", body: `{"actionId":${JSON.stringify(action.id)},"arguments":${body}${approved}}`, headers };
 }
 
 /**
- * Performs an action, once, and returns the JSON text of its result.
+ * Performs an action, once, and returns its result: the data as JSON text, and any words.
  * @param {Call} request
  * @param {AbortSignal} signal
  * @param {(progress: {progress: number, total?: number, message?: string}) => void} report
  */
 export async function call(request, signal, report) {
-  const { path, headers } = route(request);
-  const response = await send(path, { method: "POST", body: request.body, signal, headers: { ...headers, Accept: "text/event-stream" } });
-  for await (const { name, data } of read(await accepted(response))) {
-    if (name === "agent.result") return data;
+  const { path, body, headers } = route(request);
+  const response = await accepted(await send(path, { method: "POST", body, signal, headers: { ...headers, Accept: "text/event-stream" } }));
+  if (!request.action.outputSchema) {
+    const text = member(await response.text(), "result") ?? "{}";
+    const result = JSON.parse(text);
+    if (!result.ok) throw new Refusal({ ...result, error: `${result.errorCode}: ${result.message}` });
+    return { data: member(text, "data") ?? "", prose: String(result.message) };
+  }
+  for await (const { name, data } of read(response)) {
+    if (name === "agent.result") return { data, prose: "" };
     if (name === "agent.fault") throw new Refusal(JSON.parse(data));
     if (name === "agent.progress") report(JSON.parse(data));
   }
@@ -124,11 +136,11 @@ export async function call(request, signal, report) {
  */
 export function curl(request) {
   const quote = (/** @type {string} */ word) => `'${word.replaceAll("'", "'\\''")}'`;
-  const { path, headers } = route(request);
+  const { path, body, headers } = route(request);
   return [
     `curl -sS ${quote(location.origin + path)}`,
     ...(token ? ['-H "Authorization: Bearer $NOVOLIS_AGENT_TOKEN"'] : []),
     ...Object.entries(headers).map(([name, value]) => `-H ${quote(`${name}: ${value}`)}`),
-    `-d ${quote(request.body)}`,
+    `-d ${quote(body)}`,
   ].join(" ");
 }

@@ -34,6 +34,8 @@ export class Mistake extends Error {
 
 // A fixed array of numbers up to this long gets a box for each: a point, or a quaternion.
 const LONGEST_VECTOR = 4;
+// More optional fields than this are folded away, or they would push the result off the screen.
+const MOST_OPTIONAL = 6;
 
 /** @param {Schema} schema */
 const isNumeric = (schema) => schema.type === "number" || schema.type === "integer";
@@ -171,5 +173,11 @@ export function objectField(path, schema) {
     });
     return members.length > 0 ? `{${members.join(",")}}` : undefined;
   };
-  return { node: el("div", { class: "stack" }, ...fields.map((field) => field.node)), read };
+  const node = el("div", { class: "stack" }, ...fields.map((field) => field.node));
+  const optional = fields.filter(({ name }) => !schema.required?.includes(name));
+  if (optional.length > MOST_OPTIONAL) {
+    const names = el("span", { class: "note" }, optional.map(({ name }) => name).join(", "));
+    node.append(el("details", {}, el("summary", {}, "Optional: ", names), el("div", { class: "stack" }, ...optional.map((field) => field.node))));
+  }
+  return { node, read };
 }

@@ -85,6 +85,7 @@ async function signIn() {
   showConnection("needs a token", "warn");
   setText(byId("token-error"), token.value && "That token was refused.");
   byId("sign-in").hidden = false;
+  byId("links").hidden = true; // a link cannot carry the token
   token.focus();
   token.select();
   await new Promise((resolve) => byId("sign-in").addEventListener("submit", resolve, { once: true }));
@@ -155,7 +156,9 @@ filter.addEventListener("input", drawActions);
 filter.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
   event.preventDefault(); // or the same key would go on to submit the form that takes the focus
-  open(matching().find((action) => action.id === filter.value) ?? matching()[0]);
+  const action = matching().find(({ id }) => id === filter.value) ?? matching()[0];
+  if (action) filter.value = "";
+  open(action);
 });
 byId("actions").addEventListener("click", (event) => {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
