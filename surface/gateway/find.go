@@ -80,7 +80,8 @@ func (g *Gateway) scan() error {
 		g.apps[key].at = at
 	}
 	for key, a := range g.apps {
-		if !present[key] {
+		// Hosts of another implementation overwrite each other's markers, so one stays for as long as its events flow.
+		if stillHeard := a.at.DocumentHash == "" && a.offered != nil && a.trouble == nil; !present[key] && !stillHeard {
 			delete(g.apps, key)
 			a.end()
 			if changed = true; a.offered != nil {

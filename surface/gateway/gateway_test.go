@@ -100,7 +100,7 @@ func mark(t *testing.T, dir, name, body string) {
 
 // foreignHost serves the routes of the first generation with fixed replies, and writes only the shared marker. It
 // answers a command with the command's own text, and then emits an event.
-func foreignHost(t *testing.T, dir string, replies map[string]string) {
+func foreignHost(t *testing.T, dir string, replies map[string]string) *httptest.Server {
 	commanded := make(chan struct{}, 16)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch reply, known := replies[r.URL.Path]; {
@@ -125,6 +125,7 @@ func foreignHost(t *testing.T, dir string, replies map[string]string) {
 	}))
 	t.Cleanup(server.Close)
 	mark(t, dir, "novolis-agent.http", server.URL)
+	return server
 }
 
 func foreignReplies() map[string]string {
@@ -163,6 +164,22 @@ func TestAHostOfAnotherImplementation(t *testing.T) {
 	// Such a host says "read" of an action that declares nothing.
 	open(t, d.dir, gateway.Options{ReadOnly: true}).ask("call", object{"surface": "demo", "action": "addLight"}, "error read_only")
 	open(t, d.dir, gateway.Options{Surfaces: []string{"other"}}).ask("snapshot", object{"surface": "demo"}, "error no_surface")
+}
+
+func TestAHostWhoseMarkerWasTakenIsStillACopy(t *testing.T) {
+	dir := t.TempDir()
+	first := foreignHost(t, dir, foreignReplies())
+	d := open(t, dir, gateway.Options{})
+	d.ask("snapshot", object{"surface": "demo"}, `"day":300`)
+	if err := os.Remove(filepath.Join(dir, "novolis-agent.http")); err != nil {
+		t.Fatal(err)
+	}
+	attach(t, dir, echo("demo", "echo"), surface.HTTP(0))
+	d.ask("call", object{"surface": "demo", "action": "echo"}, "error ambiguous")
+	first.CloseClientConnections()
+	testproc.Eventually(t, "the first to be dropped", func() bool {
+		return strings.Contains(d.ask("call", object{"surface": "demo", "action": "echo"}), `"from":"demo"`)
+	})
 }
 
 func TestTheRecordedHostOfAnotherImplementation(t *testing.T) {
