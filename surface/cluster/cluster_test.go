@@ -84,7 +84,10 @@ func TestSubscribersAreToldOfEventsThatWereLost(t *testing.T) {
 	arrive("new", 90, agent.Changed("after a restart"))
 	want := []string{"first heard", "next", ReasonEventsLost, "after a gap", ReasonEventsLost, "after a restart"}
 	var got []string
-	for e := range stream {
+	for e, err := range stream {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if got = append(got, e.Reason); e.Reason == want[len(want)-1] {
 			break
 		}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -101,6 +102,16 @@ func TestServeRefusesAClusterThatCannotWork(t *testing.T) {
 		}
 	}
 	first.AwaitMembers(1)
+}
+
+func TestAnAppThatImportsOnlySurfaceLinksNoCluster(t *testing.T) {
+	t.Parallel()
+	deps := string(must(exec.Command("go", "list", "-deps", "../../surface").Output()))
+	for pkg, wanted := range map[string]bool{"protoactor-go/actor": true, "protoactor-go/cluster": false, "protoactor-go/remote": false, "google.golang.org/grpc": false} {
+		if strings.Contains(deps, pkg) != wanted {
+			t.Errorf("package surface depends on %s: %v", pkg, !wanted)
+		}
+	}
 }
 
 func TestAMemberListensOnLoopbackAlone(t *testing.T) {

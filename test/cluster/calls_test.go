@@ -55,13 +55,13 @@ func mustCall(t *testing.T, m *member, action string, params object, options ...
 	return got
 }
 
-func wantRefusal(t *testing.T, err error, reason, words string) *agent.Error {
+func wantRefusal(t *testing.T, err error, reason, words string) agent.Error {
 	t.Helper()
 	e := agent.AsError(err)
 	if e == nil || e.Reason != reason || !strings.Contains(e.Message, words) {
 		t.Fatalf("got %v, want %s with %q", err, reason, words)
 	}
-	return e
+	return *e
 }
 
 func TestACallKeepsItsMeaningOverTheHop(t *testing.T) {
