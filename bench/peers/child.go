@@ -2,7 +2,7 @@
 
 package main
 
-// Every server is a fresh process of this same program, so that its CPU time is its own, and no contender starts
+// Every server is a process of this same program, so that its CPU time is its own, and no contender starts
 // with another's heap. It ends with its standard input.
 
 import (
@@ -139,8 +139,8 @@ func (c *comparison) self(role, path string) *exec.Cmd {
 	return cmd
 }
 
-func (c *comparison) socket() string {
-	path := filepath.Join(c.scratch, "socket")
+func (c *comparison) socket(name string) string {
+	path := filepath.Join(c.scratch, name)
 	_ = os.Remove(path) // the last server's, if there was one
 	return path
 }

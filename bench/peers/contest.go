@@ -33,6 +33,7 @@ func byCPU(s sample) float64  { return s.count / s.cpu.Seconds() }
 type contender struct {
 	name    string
 	turn    func(context.Context) (sample, error)
+	retire  func() // if not nil, it is called after the contest
 	samples []sample
 }
 
@@ -45,6 +46,11 @@ type contest struct {
 
 // hold runs the rounds. The order rotates, so that nobody always follows the same rival.
 func (c *contest) hold(ctx context.Context, rounds int) error {
+	for _, who := range c.contenders {
+		if who.retire != nil {
+			defer who.retire()
+		}
+	}
 	for round := range rounds {
 		for i := range c.contenders {
 			next := c.contenders[(i+round)%len(c.contenders)]

@@ -161,7 +161,7 @@ func (c *comparison) compareKernel(ctx context.Context) error {
 	return nil
 }
 
-func (c *comparison) partRounds() int { return (c.rounds + 1) / 2 }
+func (c *comparison) partRounds() int { return (c.rounds + 2) / 3 }
 
 func (c *comparison) compareQueries(ctx context.Context, r *partResult, part *geometry.Part, path string) error {
 	occt, err := startPaced(c.peerCommand("occt_bench", path, strconv.Itoa(occtRays), strconv.Itoa(occtPoints), "paced"))

@@ -107,28 +107,38 @@ func (c *comparison) hold(ctx context.Context, race *contest, rounds int) (held 
 	return true, nil
 }
 
-// served returns the contender whose turn starts a server and loads it. Each completion counts for weight.
+// served returns the contender whose turn loads a server. Each completion counts for weight. The server lasts for the
+// contest, unless it is on stdio, which ends with its one connection.
 func (c *comparison) served(s server, config bench.Config, weight float64) *contender {
-	return &contender{name: s.name, turn: func(ctx context.Context) (sample, error) {
-		process, err := start(c.self(s.role, c.socket()))
-		if err != nil {
-			return sample{}, err
+	var process *child
+	launch := func() (err error) {
+		if process, err = start(c.self(s.role, c.socket(s.role))); err != nil {
+			return err
 		}
-		defer process.Close()
-		config := config
 		if strings.HasSuffix(s.role, "-mcp") {
 			config.Pipe = process
-		} else {
-			line, err := process.ReadString('\n')
-			if err != nil {
+			return nil
+		}
+		line, err := process.ReadString('\n')
+		var events string
+		config.URL, events, _ = strings.Cut(strings.TrimSpace(line), "\t")
+		config.Subscribe = func(ctx context.Context) (agent.Channel, error) { return subscribe(ctx, events) }
+		return err
+	}
+	retire := func() {
+		if process != nil {
+			_ = process.Close() // its answers have been judged
+		}
+	}
+	return &contender{name: s.name, retire: retire, turn: func(ctx context.Context) (sample, error) {
+		config.Duration, config.Warmup = c.turn, c.turn/10
+		if process == nil || config.Pipe != nil {
+			if err := launch(); err != nil {
 				return sample{}, fmt.Errorf("the server did not start: %w", err)
 			}
-			var events string
-			config.URL, events, _ = strings.Cut(strings.TrimSpace(line), "\t")
-			config.Subscribe = func(ctx context.Context) (agent.Channel, error) { return subscribe(ctx, events) }
+			config.Warmup = c.turn
 		}
 		var cpu time.Duration
-		config.Duration, config.Warmup = c.turn, c.turn/4
 		config.Progress = func(s bench.Sample) {
 			if s.Elapsed == 0 || s.Last {
 				cpu = cpuTime(process.pid) - cpu
@@ -232,7 +242,7 @@ func (c *comparison) countAllocations(ctx context.Context) error {
 		return err
 	}
 	defer host.Close()
-	s, err := surface.Attach(ctx, host.Definition(), surface.IPC(c.socket()), surface.NoMarkers())
+	s, err := surface.Attach(ctx, host.Definition(), surface.IPC(c.socket("allocations")), surface.NoMarkers())
 	if err != nil {
 		return err
 	}
