@@ -187,3 +187,39 @@ func TestAThinWallKeepsBothSides(t *testing.T) {
 	foil := build(t, func(w *fixture.Writer) fixture.Ref { return w.Solid(w.Box(origin, r3.V(1000, 1000, 1e-5))...) })
 	wantHits(t, foil, r3.V(500, 500, 1), zAxis.Neg(), 1-1e-5, 1)
 }
+
+func TestAProfileThatCrossesItsAxis(t *testing.T) {
+	// Each is a whole conic in the XZ plane, of which only the part on one side of the axis is meant.
+	lens := 25*math.Acos(0.6) - 12
+	for name, c := range map[string]struct{ centre, a, b, pole, volume float64 }{
+		"sphere":   {0, 5, 5, 5, 500 * math.Pi / 3},
+		"spheroid": {0, 5, 3, 3, 100 * math.Pi},
+		"apple":    {3, 5, 5, 4, 2 * math.Pi * (3*(25*math.Pi-lens) + 128.0/3)},
+		"lemon":    {-3, 5, 5, 4, 2 * math.Pi * (128.0/3 - 3*lens)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			top, bottom := r3.Vec{Z: c.pole}, r3.Vec{Z: -c.pole}
+			profile := func(w *fixture.Writer, out r3.Vec) fixture.Ref {
+				return w.Add("ELLIPSE('',%v,%v,%v)", w.Axes(out.Scale(c.centre), out.Cross(zAxis), out), c.a, c.b)
+			}
+			surface := func(w *fixture.Writer) fixture.Ref {
+				return w.Add("SURFACE_OF_REVOLUTION('',%v,%v)", profile(w, xAxis), w.Add("AXIS1_PLACEMENT('',%v,%v)", w.Point(origin), w.Direction(zAxis)))
+			}
+			wantSolid(t, build(t, func(w *fixture.Writer) fixture.Ref {
+				bound := w.Add("FACE_BOUND('',%v,.T.)", w.Add("VERTEX_LOOP('',%v)", w.Vertex(top)))
+				return w.Solid(w.Add("ADVANCED_FACE('',(%v),%v,.T.)", bound, surface(w)))
+			}), c.volume)
+			// A quarter turn, from the profile's near side or from its far side, where the normal points in.
+			for _, from := range []r3.Vec{xAxis, xAxis.Neg()} {
+				if to := zAxis.Cross(from); from == xAxis || c.centre == 0 {
+					wantSolid(t, build(t, func(w *fixture.Writer) fixture.Ref {
+						first, last := w.Edge(profile(w, from), bottom, top), w.Edge(profile(w, to), bottom, top)
+						return w.Solid(w.Face(surface(w), from == xAxis, []fixture.Use{last, first.Back()}),
+							w.Face(w.Plane(origin, to), false, []fixture.Use{first, w.Segment(top, bottom)}),
+							w.Face(w.Plane(origin, from), false, []fixture.Use{last.Back(), w.Segment(bottom, top)}))
+					}), c.volume/4)
+				}
+			}
+		})
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"slices"
 	"sync"
@@ -35,6 +36,14 @@ const (
 	DefaultMaxNesting = 64
 	// DefaultMaxInstances allows for every screw of a large machine.
 	DefaultMaxInstances = 1_000_000
+)
+
+// No option raises a limit past these. Offsets in a file and the numbers of faces
+// are 32 bits wide, and a reference cycle must end before the stack does.
+const (
+	mostBytes     = math.MaxUint32
+	mostNesting   = 10_000
+	mostInstances = math.MaxInt32
 )
 
 // Options control how a file is read. The zero value is ready to use.
@@ -105,9 +114,9 @@ func Open(ctx context.Context, path string, options Options) (*Part, error) {
 // Read is like [Open], for any reader.
 func Read(ctx context.Context, r io.Reader, options Options) (*Part, error) {
 	limits := step.Limits{
-		Bytes:     cmp.Or(options.MaxBytes, DefaultMaxBytes),
-		Nesting:   cmp.Or(options.MaxNesting, DefaultMaxNesting),
-		Instances: cmp.Or(options.MaxInstances, DefaultMaxInstances),
+		Bytes:     min(cmp.Or(options.MaxBytes, DefaultMaxBytes), mostBytes),
+		Nesting:   min(cmp.Or(options.MaxNesting, DefaultMaxNesting), mostNesting),
+		Instances: min(cmp.Or(options.MaxInstances, DefaultMaxInstances), mostInstances),
 	}
 	if limits.Bytes < 0 || limits.Nesting < 0 || limits.Instances < 0 {
 		return nil, errors.New("geometry: a limit is negative; use 0 for its default")
@@ -146,6 +155,9 @@ func read(ctx context.Context, r io.Reader, limits step.Limits, progress func(fl
 		return nil, err
 	}
 	if p.scene, err = query.New(ctx, p.model); err != nil {
+		return nil, err
+	}
+	if err = p.scene.MendVoids(ctx); err != nil {
 		return nil, err
 	}
 	m := p.model

@@ -55,7 +55,8 @@ type Body struct {
 	Precision float64
 	Faces     []*Face
 	Edges     []*Edge
-	// Shells cuts Faces into the outer shell and then each void.
+	// Shells holds the outer shell and then each void. A further lump of material
+	// that the file listed as a void is in neither.
 	Shells []Shell
 
 	// Closed says that every face was built and that no edge lacks a partner.
@@ -229,6 +230,9 @@ func (m *Model) Face(number int) (*Instance, *Face) {
 // Bytes estimates the memory that the model holds.
 func (m *Model) Bytes() int {
 	total := 200 * len(m.Instances)
+	for i := range m.Instances {
+		total += len(m.Instances[i].Name)
+	}
 	seen := map[shape.Surface]bool{}
 	for _, b := range m.Bodies {
 		for _, e := range b.Edges {

@@ -29,7 +29,7 @@ func (b *Body) orient() {
 			continue
 		}
 		for _, f := range faces {
-			f.flip()
+			f.Flip()
 		}
 		if i == 0 {
 			b.repairs = append(b.repairs, fmt.Sprintf("solid #%d was inside out", b.Entity))
@@ -37,7 +37,8 @@ func (b *Body) orient() {
 	}
 }
 
-func (f *Face) flip() {
+// Flip makes the other side of the face its outside. It is only for mending a model that is not yet in use.
+func (f *Face) Flip() {
 	f.Reversed = !f.Reversed
 	for _, loop := range f.Loops {
 		turnRound(loop)
@@ -126,7 +127,7 @@ func (b *Body) agree() (consistent bool) {
 			if f.Trim.ambiguous {
 				f.trim(true)
 			} else {
-				f.flip()
+				f.Flip()
 			}
 			b.repairs = append(b.repairs, fmt.Sprintf("face #%d was turned round to agree with its neighbours", f.Entity))
 		}

@@ -21,7 +21,7 @@ type Stock struct {
 // to each large plane, axis of revolution and principal direction in turn, it
 // takes the best rectangle round the outline, and then tilts the winner while that helps.
 func SmallestStock(instances []Instance) Stock {
-	points, axes := stockSamples(instances)
+	points, axes := stockSamples(outerInstances(instances))
 	if len(points) == 0 {
 		return Stock{Frame: r3.Identity()}
 	}
@@ -94,6 +94,38 @@ func sameAxes(a, b r3.Transform) bool {
 		}
 	}
 	return true
+}
+
+// outerInstances thins a large assembly to the instances whose boxes reach farthest,
+// which are enough to choose the stock's axes.
+func outerInstances(instances []Instance) (outer []Instance) {
+	const few = 1000
+	if len(instances) <= few {
+		return instances
+	}
+	eachCorner := func(visit func(in *Instance, p r3.Vec)) {
+		for i := range instances {
+			for k := 0; k < 8 && !instances[i].Body.Box.IsEmpty(); k++ {
+				visit(&instances[i], instances[i].Place.Point(instances[i].Body.Box.Corner(k)))
+			}
+		}
+	}
+	var corners []r3.Vec
+	eachCorner(func(_ *Instance, p r3.Vec) {
+		if corners = append(corners, p); len(corners) > 1<<14 {
+			corners = outermost(corners)
+		}
+	})
+	wanted := map[r3.Vec]bool{}
+	for _, p := range outermost(corners) {
+		wanted[p] = true
+	}
+	eachCorner(func(in *Instance, p r3.Vec) {
+		if wanted[p] {
+			outer, wanted[p] = append(outer, *in), false
+		}
+	})
+	return outer
 }
 
 // stockSamples returns points that outline the instances, and their main directions.

@@ -27,11 +27,21 @@ func (s *Scene) OverlapShare() float64 {
 	back := frame.Inverse()
 	view := back.Box(s.tree.box)
 	size, jitter := view.Size(), rand.New(rand.NewPCG(1, 1))
-	total, again := 0.0, 0.0
-	for i := range side * side {
-		o := view.Min.Add(r3.V(size.X*(float64(i/side)+jitter.Float64())/side, size.Y*(float64(i%side)+jitter.Float64())/side, 0))
+	origins := make([]r3.Vec, side*side)
+	for i := range origins {
+		origins[i] = view.Min.Add(r3.V(size.X*(float64(i/side)+jitter.Float64())/side, size.Y*(float64(i%side)+jitter.Float64())/side, 0))
+	}
+	// Where thousands of solids lie on each line, a few lines taken at random say enough.
+	const mostHits = 200_000
+	jitter.Shuffle(len(origins), func(i, j int) { origins[i], origins[j] = origins[j], origins[i] })
+	total, again, hits := 0.0, 0.0, 0
+	for _, o := range origins {
+		if hits > mostHits {
+			break
+		}
 		depth, last := 0.0, 0.0
 		for _, hit := range c.All(frame.Point(o), frame.Z) {
+			hits++
 			if in, _ := s.Model.Face(hit.Face); in.Body.Encloses() {
 				length := hit.Distance - last
 				total, again = total+depth*length, again+max(depth-1, 0)*length

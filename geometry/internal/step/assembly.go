@@ -1,8 +1,10 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/agentsurface/agentsurface/geometry/internal/brep"
@@ -14,6 +16,8 @@ type node struct {
 	name     string
 	bodies   []bodyItem
 	children []link
+	// repeats are the tessellations that its exact bodies make needless.
+	repeats []bodyItem
 	// open is set while the node's children are counted, to find a cycle.
 	open bool
 	// count is the number of placements in and under it, once known, and height the
@@ -39,6 +43,8 @@ type assembler struct {
 	// reached holds the representations that some node has taken.
 	reached map[int]bool
 	skipped []string
+	// shapeless names the components that have no shape in this file.
+	shapeless []string
 }
 
 // assemble finds the bodies and places them, depth first.
@@ -66,19 +72,19 @@ func (r *reader) assemble() {
 		a.count(e, 0)
 	}
 	for _, e := range roots {
-		family := a.family(e)
 		owner := a.product[e.id]
 		if done[e.id] || a.placed[owner.id] {
 			continue
+		}
+		family := a.family(e)
+		for _, member := range family {
+			done[member.id] = true
 		}
 		if slices.ContainsFunc(family, func(e entity) bool { return a.placed[e.id] && a.owns(owner, e) }) {
 			if owner.text != nil && a.node(e).solid {
 				unused = append(unused, fmt.Sprintf("%q", a.node(e).name))
 			}
 			continue
-		}
-		for _, member := range family {
-			done[member.id] = true
 		}
 		a.checkCount(e, total+a.count(e, 0))
 		total += a.count(e, 0)
@@ -116,8 +122,16 @@ func (a *assembler) node(first entity) *node {
 	taken := map[int]bool{}
 	for _, representation := range a.family(first) {
 		a.reached[representation.id] = true
+		if owner := a.product[first.id]; owner.text != nil && a.product[representation.id].id == owner.id {
+			// Every shape of one product has the same family.
+			a.nodes[representation.id] = n
+		}
+		for _, l := range a.children[representation.id] {
+			a.step(l.child)
+		}
 		n.children = append(n.children, a.children[representation.id]...)
 		representation.as("REPRESENTATION", 0).list(1).each(func(v args) {
+			a.step(representation)
 			var item entity
 			if v.omitted(0) || !a.pass(func() { item = v.ref(0) }) || taken[item.id] {
 				return
@@ -130,23 +144,39 @@ func (a *assembler) node(first entity) *node {
 			}
 		})
 	}
-	// A file may state one placement both ways.
-	linked := len(n.children)
-	for _, l := range mapped {
-		if !slices.ContainsFunc(n.children[:linked], func(other link) bool { return a.same(l, other) }) {
-			n.children = append(n.children, l)
-		}
-	}
+	n.children = append(n.children, a.notAmong(mapped, n.children)...)
 	if slices.ContainsFunc(n.bodies, func(b bodyItem) bool { return !b.facets }) {
+		n.repeats = slices.DeleteFunc(slices.Clone(n.bodies), func(b bodyItem) bool { return !b.facets })
 		n.bodies = slices.DeleteFunc(n.bodies, func(b bodyItem) bool { return b.facets })
 	}
 	return n
 }
 
+// samePlace is the distance, in millimetres or between unit vectors, within which two placements are one.
+const samePlace = 1e-6
+
+// notAmong returns the mapped items that no link repeats: a file may state one placement both ways.
+func (a *assembler) notAmong(mapped, links []link) []link {
+	if len(mapped) == 0 {
+		return nil
+	}
+	// Along a slanting line, the places of a pattern all differ.
+	along := func(l link) float64 { return l.place.Origin.Dot(r3.V(0.4217, 0.5719, 0.7036)) }
+	links = slices.SortedFunc(slices.Values(links), func(p, q link) int { return cmp.Compare(along(p), along(q)) })
+	return slices.DeleteFunc(mapped, func(l link) bool {
+		i := sort.Search(len(links), func(i int) bool { return along(links[i]) >= along(l)-samePlace })
+		for ; i < len(links) && along(links[i]) <= along(l)+samePlace; i++ {
+			if a.step(l.child); a.same(l, links[i]) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
 func (a *assembler) same(l, other link) bool {
-	const near = 1e-6
 	p, q := l.place, other.place
-	return p.Origin.Dist(q.Origin) < near && p.X.Dist(q.X) < near && p.Z.Dist(q.Z) < near &&
+	return p.Origin.Dist(q.Origin) < samePlace && p.X.Dist(q.X) < samePlace && p.Z.Dist(q.Z) < samePlace &&
 		slices.ContainsFunc(a.family(l.child), func(e entity) bool { return e.id == other.child.id })
 }
 
@@ -209,17 +239,26 @@ func isUnreadSolid(name string) bool {
 // placeUnlinked puts each used product that nothing places at its parent's origin.
 func (a *assembler) placeUnlinked() {
 	var guessed []string
+	// direct holds, for each parent, the representations that it places without a usage.
+	direct := map[*node]map[int]bool{}
 	for _, usage := range a.unlinked {
 		u := usage.as("PRODUCT_DEFINITION_RELATIONSHIP", 0)
 		parents, children := a.shapes[u.ref(3).id], a.shapes[u.ref(4).id]
 		a.placed[u.ref(4).id] = a.placed[u.ref(4).id] || len(parents) > 0
+		if len(children) == 0 {
+			a.shapeless = append(a.shapeless, fmt.Sprintf("%q", productName(u.ref(4))))
+		}
 		if len(parents) == 0 || len(children) == 0 {
 			continue
 		}
-		parent, family := a.node(parents[0]), a.family(children[0])
-		if slices.ContainsFunc(parent.children, func(l link) bool {
-			return l.order == 0 && slices.ContainsFunc(family, func(e entity) bool { return e.id == l.child.id })
-		}) {
+		parent := a.node(parents[0])
+		if direct[parent] == nil {
+			direct[parent] = map[int]bool{}
+			for _, l := range parent.children {
+				direct[parent][l.child.id] = direct[parent][l.child.id] || l.order == 0
+			}
+		}
+		if slices.ContainsFunc(a.family(children[0]), func(e entity) bool { return direct[parent][e.id] }) {
 			continue
 		}
 		parent.children = append(parent.children, link{child: children[0], place: r3.Identity(), scale: 1, order: -1})
@@ -257,6 +296,13 @@ func (a *assembler) place(n *node, at r3.Transform, scale float64, path string) 
 		}
 		a.model.Instances = append(a.model.Instances, brep.Instance{Body: a.body(item.item, &u, item.fill), Place: at, Name: path})
 	}
+	if len(n.repeats) > 0 {
+		product := repeat{facets: n.repeats, scale: scale}
+		for _, in := range a.model.Instances[len(a.model.Instances)-len(n.bodies):] {
+			product.exact = append(product.exact, in.Body)
+		}
+		a.repeats, n.repeats = append(a.repeats, product), nil
+	}
 	for _, l := range n.children {
 		child, name := a.node(l.child), l.name
 		if name == "" {
@@ -265,6 +311,7 @@ func (a *assembler) place(n *node, at r3.Transform, scale float64, path string) 
 		if name = strings.Trim(path+"/"+name, "/"); len(name) > longestText {
 			name = path
 		}
+		a.spend(l.child, len(name))
 		l.place.Origin = l.place.Origin.Scale(scale)
 		a.place(child, at.Mul(l.place), scale*l.scale, name)
 	}
@@ -297,8 +344,11 @@ func (a *assembler) finish() {
 	} else {
 		a.model.Warn("%d body(ies) belong to no product and were left out (%s)", strays)
 	}
+	if m.Unit != "mm" && m.Unit != assumedUnit {
+		a.model.Warn("%d placement(s) name no length unit, so millimetres were assumed; check where the components lie (%s)", a.unitless)
+	}
 	if len(a.tagged[tagExternal]) > 0 {
-		var missing []string
+		missing := a.shapeless
 		for _, e := range a.described {
 			if n := a.node(e); !n.solid && len(n.children) == 0 {
 				missing = append(missing, fmt.Sprintf("%q", n.name))

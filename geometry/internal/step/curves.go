@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
 	"github.com/agentsurface/agentsurface/geometry/internal/shape"
 	"github.com/agentsurface/agentsurface/geometry/r3"
 )
@@ -15,6 +16,8 @@ type geometry struct {
 	// depth counts nested definitions. visits counts them all, since a few
 	// entities that each use the next twice would take forever.
 	depth, visits int
+	// loops are those of the face, if its surface is being read.
+	loops [][]brep.Use
 }
 
 const mostVisits = 100_000

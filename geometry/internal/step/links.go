@@ -1,6 +1,7 @@
 package step
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type structure struct {
 	unlinked []entity
 	// described holds the representations of the file's products, in order.
 	described []entity
+	// visit is [reader.step].
+	visit func(entity)
 }
 
 // link places a representation within another.
@@ -52,7 +55,7 @@ func productName(definition entity) (name string) {
 }
 
 func (r *reader) structure() *structure {
-	s := &structure{product: map[int]entity{}, shapes: map[int][]entity{}, related: map[int][]entity{}, children: map[int][]link{}, placed: map[int]bool{}}
+	s := &structure{product: map[int]entity{}, shapes: map[int][]entity{}, related: map[int][]entity{}, children: map[int][]link{}, placed: map[int]bool{}, visit: r.step}
 	var aspects [][2]entity
 	for _, e := range r.all(tagShapeDefinition) {
 		a := e.as("PROPERTY_DEFINITION_REPRESENTATION", 0)
@@ -129,6 +132,7 @@ func (s *structure) family(first entity) []entity {
 			next = slices.Concat(next, s.shapes[owner.id])
 		}
 		for _, e := range next {
+			s.visit(e)
 			other, claimed := s.product[e.id]
 			if seen[e.id] || claimed && owned && other.id != owner.id || e.is("CONSTRUCTIVE_GEOMETRY_REPRESENTATION", "DRAUGHTING_MODEL") {
 				continue
@@ -202,14 +206,24 @@ func (r *reader) transformation(e, first, second entity) (r3.Transform, float64)
 // between returns what takes one placement to another, or to where an operator says.
 func (r *reader) between(from entity, fromUnits *units, to entity, toUnits *units) (r3.Transform, float64) {
 	start := fromUnits.placement(from)
+	r.noteShift(from, fromUnits, start.Origin)
 	back := start.Inverse()
 	if to.is("CARTESIAN_TRANSFORMATION_OPERATOR_3D", "CARTESIAN_TRANSFORMATION_OPERATOR") {
 		end, scale := toUnits.operator(to)
+		r.noteShift(to, toUnits, end.Origin)
 		back.Origin = back.Origin.Scale(scale)
 		return end.Mul(back), scale
 	}
 	end := toUnits.placement(to)
+	r.noteShift(to, toUnits, end.Origin)
 	return end.Mul(back), 1
+}
+
+// noteShift records a placement whose distance rests on an assumed unit.
+func (r *reader) noteShift(placement entity, u *units, origin r3.Vec) {
+	if u.name == "" && origin != (r3.Vec{}) {
+		r.unitless = append(r.unitless, fmt.Sprintf("#%d", placement.id))
+	}
 }
 
 // lists returns 1 if a representation has an item, and otherwise 0.

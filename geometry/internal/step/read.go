@@ -7,8 +7,10 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -85,6 +87,20 @@ type reader struct {
 	surfaces sync.Map
 	// room is the memory left for splines and triangles, which can be far larger than their text.
 	room atomic.Int64
+	// steps is the work left for following the product structure.
+	steps int
+	// repeats holds the tessellations that were left out.
+	repeats []repeat
+	// unitless holds the placements, away from the origin, whose context names no length unit.
+	unitless []string
+}
+
+// step counts one step through the product structure. A real file takes a few for
+// each record, but records that share each other can ask for their number squared.
+func (r *reader) step(e entity) {
+	if r.steps--; r.steps < 0 || r.steps%1024 == 0 && r.ctx.Err() != nil {
+		e.fail("the file's products and shapes refer to each other too many times over; export a part of it")
+	}
 }
 
 // Read parses a file's bytes, which it overwrites. They may be packed with gzip or
@@ -107,6 +123,7 @@ func Read(ctx context.Context, data []byte, limits Limits, progress func(share f
 	}
 	r := &reader{file: f, ctx: ctx, model: &brep.Model{}, units: map[int]*units{}, bodies: map[bodyKey]*brep.Body{}, items: map[int]map[int]int{}}
 	r.room.Store(min(4*limits.Bytes, 200*int64(len(data))+256<<20))
+	r.steps = 20*len(f.records) + 4_000_000
 	model := r.model
 	if fault := attempt(r.assemble); ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -133,7 +150,35 @@ func Read(ctx context.Context, data []byte, limits Limits, progress func(share f
 	if err := model.Build(ctx, report(0.6, 1)); err != nil {
 		return nil, err
 	}
-	return model, anyResolved(model)
+	if r.checkRepeats(); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return model, cmp.Or(anyResolved(model), countable(model))
+}
+
+// mostUnresolved bounds the placed faces that could not be built, since each is listed.
+const mostUnresolved = 10_000_000
+
+// countable refuses a model whose placements multiply its faces past what an answer can number or list.
+func countable(m *brep.Model) error {
+	if max(m.FaceCount(), m.EdgeCount()) > math.MaxInt32 {
+		return &Error{Message: fmt.Sprintf("the assembly places more than %d faces or edges; export a part of it", math.MaxInt32)}
+	}
+	unresolved, total := make([]int, len(m.Bodies)), 0
+	for i, b := range m.Bodies {
+		for _, f := range b.Faces {
+			if !f.Resolved() {
+				unresolved[i]++
+			}
+		}
+	}
+	for _, in := range m.Instances {
+		total += unresolved[in.Body.Index]
+	}
+	if total > mostUnresolved {
+		return &Error{Message: fmt.Sprintf("%d of its placed faces could not be built; export it again. %s", total, strings.Join(m.Warnings, "; "))}
+	}
+	return nil
 }
 
 // anyResolved refuses a model with nothing in it to answer from.

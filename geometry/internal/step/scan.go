@@ -64,7 +64,7 @@ func tagOf(name []byte) tag {
 	case "APPLIED_EXTERNAL_IDENTIFICATION_ASSIGNMENT", "DOCUMENT_FILE":
 		return tagExternal
 	case "DIMENSIONAL_SIZE", "DIMENSIONAL_LOCATION", "ANGULAR_SIZE", "ANGULAR_LOCATION", "DATUM", "DRAUGHTING_CALLOUT",
-		"TESSELLATED_ANNOTATION_OCCURRENCE", "ANNOTATION_PLANE":
+		"TESSELLATED_ANNOTATION_OCCURRENCE", "ANNOTATION_PLANE", "DIMENSIONAL_CHARACTERISTIC_REPRESENTATION":
 		return tagPMI
 	}
 	if bytes.HasSuffix(name, []byte("SHAPE_REPRESENTATION")) {
@@ -92,6 +92,8 @@ type scanner struct {
 	data          []byte
 	read, written int
 	line, nesting int
+	// searched is how far the end of a string has been looked for past comments, in vain.
+	searched int
 }
 
 // statement is one cleaned statement, without its semicolon.
@@ -192,6 +194,14 @@ func (s *scanner) blank(r int) (next int, broken bool) {
 	return r, true
 }
 
+// opensComment reports whether a comment is the first thing after any white space at r.
+func (s *scanner) opensComment(r int) bool {
+	for r < len(s.data) && s.data[r] <= ' ' {
+		r++
+	}
+	return bytes.HasPrefix(s.data[r:], []byte("/*"))
+}
+
 // quoted copies a string whose opening quote has been read, without its line endings.
 func (s *scanner) quoted(r, w int) (int, int) {
 	data := s.data
@@ -204,7 +214,10 @@ func (s *scanner) quoted(r, w int) (int, int) {
 		}
 		if c == '\'' {
 			line := s.line
-			after, broken := s.blank(r + 1)
+			after, broken := r+1, false
+			if r >= s.searched || !s.opensComment(after) {
+				after, broken = s.blank(after)
+			}
 			switch {
 			case after < len(data) && data[after] == '\'' && (after == r+1 || broken):
 				c, r = strayQuote, after
@@ -212,7 +225,7 @@ func (s *scanner) quoted(r, w int) (int, int) {
 				data[w] = c
 				return after, w + 1
 			default:
-				c, s.line = strayQuote, line
+				c, s.line, s.searched = strayQuote, line, max(s.searched, after)
 			}
 		}
 		data[w] = c

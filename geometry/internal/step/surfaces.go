@@ -166,11 +166,27 @@ func (g *geometry) revolution(a args, around r3.Box) sheet {
 	c.bound(2 * (shape.PointAt(c, 0).Dist(axis.Origin) + around.Center().Dist(axis.Origin) + around.Diagonal()))
 	profile := c.spline(a.ref(0))
 	g.reader.spend(a.owner, 12*profile.Bytes())
+	if profile.Range().Closed || !around.IsEmpty() {
+		profile = shape.OneSheet(profile, axis.Origin, axis.Z, g.edgePoints())
+	}
 	s := shape.Revolve(profile, axis.Origin, axis.Z)
 	if around.IsEmpty() {
 		return sheet{Surface: s}
 	}
 	return g.simplified(s)
+}
+
+// edgePoints returns a few points on the face's edges, away from their ends.
+func (g *geometry) edgePoints() (points []r3.Vec) {
+	const enough = 64
+	for _, loop := range g.loops {
+		for _, use := range loop {
+			if e := use.Edge; e.Curve != nil && len(points) < enough {
+				points = append(points, e.Mid())
+			}
+		}
+	}
+	return points
 }
 
 // revolvedLine returns the plane, cylinder or cone that a line sweeps near a

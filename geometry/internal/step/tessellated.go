@@ -13,7 +13,7 @@ func isFacets(e entity) bool {
 // tessellated reads a tessellated solid or shell, or one face of triangles alone.
 func (b *builder) tessellated(item args) {
 	e := item.ref(0)
-	b.body.Faceted, b.body.Solid, b.lists = true, e.is("TESSELLATED_SOLID"), map[int][]r3.Vec{}
+	b.body.Faceted, b.body.Solid = true, e.is("TESSELLATED_SOLID")
 	if isFacets(e) {
 		b.addFace(item, b.facets)
 	} else {
@@ -81,6 +81,9 @@ func (b *builder) facets(f *brep.Face, e entity) {
 }
 
 func (b *builder) coordinates(e entity) []r3.Vec {
+	if b.lists == nil {
+		b.lists = map[int][]r3.Vec{}
+	}
 	points, ok := b.lists[e.id]
 	if !ok {
 		e.need("COORDINATES_LIST", 1).list(1).each(func(v args) {

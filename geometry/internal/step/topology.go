@@ -83,7 +83,7 @@ func (j *faceJob) read(r *reader) {
 	}
 	if fault := attempt(func() {
 		f.FileKind = j.surface.kind()
-		g := geometry{units: j.units, reader: r}
+		g := geometry{units: j.units, reader: r, loops: f.Loops}
 		s := g.surface(j.surface, around)
 		f.Surface, f.Reversed = s.Surface, f.Reversed != s.flipped
 	}); fault != nil {

@@ -108,11 +108,14 @@ func (e entity) checkDepth(depth int) {
 	}
 }
 
+// assumedUnit is what stands for a length unit that the file does not name.
+const assumedUnit = "mm (assumed)"
+
 // noteUnit records that a body uses these units.
 func (r *reader) noteUnit(u *units) {
 	m, name := r.model, u.name
 	if name == "" {
-		name = "mm (assumed)"
+		name = assumedUnit
 	}
 	if slices.Contains(strings.Split(m.Unit, ", "), name) {
 		return

@@ -1,0 +1,111 @@
+package shape
+
+import (
+	"math"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
+)
+
+// A profile that crosses its axis sweeps a surface that passes through itself, or
+// covers itself twice, as a whole circle does a sphere. A face lies on one sheet
+// only, and each sheet has its own normal, so the profile is cut at the axis.
+
+// onAxisShare is the distance from the axis, as a share of a profile's greatest, that counts as none.
+const onAxisShare = 1e-6
+
+// seamShare is the same for an edge's distance from the profile, which gaps make greater.
+const seamShare = 1e-5
+
+// OneSheet returns the stretch of a profile, between its crossings of the axis,
+// whose sweep passes nearest to some points. Of sheets that are as near as each
+// other it takes the one that passes through a point unturned, as at a seam; failing
+// that, the one on which a closed profile starts, or an open one's longest.
+func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) *SplineCurve {
+	out, cuts := axisCrossings(profile, origin, axis)
+	if len(cuts) == 0 {
+		return profile
+	}
+	r := profile.Range()
+	if r.Closed {
+		cuts = append(cuts, cuts[0]+r.Period())
+	} else {
+		cuts = append(append([]float64{r.Lo}, cuts...), r.Hi)
+	}
+	var best *SplineCurve
+	least, bestSeamed, usual := math.Inf(1), false, 0
+	for i := range len(cuts) - 1 {
+		if r.Closed {
+			if start := r.Near(r.Lo+1e-3*r.Period(), cuts[0]+r.Period()/2); start >= cuts[i] {
+				usual = i
+			}
+		} else if cuts[i+1]-cuts[i] > cuts[usual+1]-cuts[usual] {
+			usual = i
+		}
+	}
+	for k := range len(cuts) - 1 {
+		i := (usual + k) % (len(cuts) - 1)
+		sheet := profile.Spline(cuts[i], cuts[i+1])
+		side := out.Unit().Scale(math.Copysign(1, PointAt(profile, (cuts[i]+cuts[i+1])/2).Sub(origin).Dot(out)))
+		miss, seamed := seamShare*out.Norm(), false
+		for _, p := range points {
+			radial := p.Sub(origin).Reject(axis)
+			q := p.Sub(radial).AddScaled(radial.Norm(), side)
+			miss = max(miss, PointAt(sheet, sheet.Invert(q)).Dist(q))
+			seamed = seamed || radial.Unit().Dist(side) < seamShare
+		}
+		if best == nil || miss < least/2 || miss < 2*least && seamed && !bestSeamed {
+			best, least, bestSeamed = sheet, miss, seamed
+		}
+	}
+	return best
+}
+
+// axisCrossings returns the way from the axis to a profile's farthest point, and the
+// rising parameters at which it crosses the axis. One in no plane with the axis has none.
+func axisCrossings(profile *SplineCurve, origin, axis r3.Vec) (out r3.Vec, cuts []float64) {
+	const perSpan = 16
+	radial := func(t float64) r3.Vec { return PointAt(profile, t).Sub(origin).Reject(axis) }
+	var samples []float64
+	for k := range profile.count() {
+		for i := range perSpan {
+			samples = append(samples, profile.breaks[k]+(profile.breaks[k+1]-profile.breaks[k])*float64(i)/perSpan)
+		}
+	}
+	farthest := 0
+	for i, t := range samples {
+		if x := radial(t); x.Norm2() > out.Norm2() {
+			out, farthest = x, i
+		}
+	}
+	if r := profile.Range(); r.Closed {
+		for _, t := range samples[:farthest+1] {
+			samples = append(samples, t+r.Period())
+		}
+		samples = samples[farthest:]
+	} else {
+		samples = append(samples, r.Hi)
+	}
+	e, none := out.Unit(), onAxisShare*out.Norm()
+	last, side := 0.0, 0.0
+	for _, t := range samples {
+		x := radial(t)
+		if x.Reject(e).Norm() > none {
+			return out, nil
+		} else if x.Norm() <= none {
+			continue
+		}
+		if x.Dot(e)*side < 0 {
+			lo, hi := last, t
+			for range 60 {
+				if mid := (lo + hi) / 2; radial(mid).Dot(e)*side > 0 {
+					lo = mid
+				} else {
+					hi = mid
+				}
+			}
+			cuts = append(cuts, lo)
+		}
+		last, side = t, x.Dot(e)
+	}
+	return out, cuts
+}
