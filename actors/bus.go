@@ -23,7 +23,7 @@ const (
 	// mostHeld bounds the events in the ring, by their encoded size where that is known. Past it, the oldest go early.
 	mostHeld = 64 << 20
 	// mostEncoded bounds the encodings that are kept. A subscriber further behind than this has them made again.
-	mostEncoded = 8 << 20
+	mostEncoded = 4 << 20
 )
 
 type slot struct {

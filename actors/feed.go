@@ -11,7 +11,7 @@ import (
 
 const (
 	// eventBatchBytes is what a stalled subscriber holds. Larger writes gain little.
-	eventBatchBytes = 16 << 10
+	eventBatchBytes = 8 << 10
 	// eventBatch is how many events are taken from the ring at a time.
 	eventBatch = 128
 )

@@ -92,7 +92,7 @@ func TestToken(t *testing.T) {
 	}
 	r.wantEnd()
 
-	socket := dialSocket(t, l.WebSocketURL()) // as a browser must do it; it hears nothing from before
+	socket := dialSocket(t, l.WebSocketURL()) // as a browser must do it; no event comes before the token
 	l.Emit(agent.Changed("secret"))
 	if reply := socket.ask(`{"sequence":1,"method":"agent.auth","payload":{"token":"sesame"}}`); at(reply, "payload.ok") != true {
 		t.Errorf("got %v", reply)

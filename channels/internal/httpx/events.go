@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -153,18 +154,22 @@ func (s *Stream) Read(frames []agent.Frame) ([]agent.Frame, error) {
 	return frames, errLeft
 }
 
-// Write sends p as one chunk.
+var chunks = sync.Pool{New: func() any { return new([]byte) }}
+
+// Write sends p in chunks.
 func (s *Stream) Write(p []byte) error {
-	const small = 64 << 10
+	const small = 32 << 10
 	if s.BeforeWrite != nil {
 		s.BeforeWrite()
 	}
 	chunk := func(dst, data []byte) []byte {
 		return append(append(append(strconv.AppendInt(dst, int64(len(data)), 16), "\r\n"...), data...), "\r\n"...)
 	}
-	out, last := s.head, s.Last.Load()
-	if s.head = nil; out != nil {
-		out = chunk(out, []byte(connected))
+	scratch := chunks.Get().(*[]byte)
+	out, last := (*scratch)[:0], s.Last.Load()
+	defer func() { *scratch = out; chunks.Put(scratch) }()
+	if s.head != nil {
+		out, s.head = chunk(append(out, s.head...), []byte(connected)), nil
 	}
 	p = bytes.TrimSuffix(p, []byte(connected))          // its only job was to cause this write
 	for ; len(p) > small; p, out = p[small:], out[:0] { // in pieces, so that a large shared event is never copied whole
