@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/agentsurface/agentsurface/agent"
 )
 
 var spareRequests = sync.Pool{New: func() any { return new(request) }}
@@ -65,3 +67,14 @@ func (l *lease) Deadline() (time.Time, bool) { return time.Time{}, false }
 func (l *lease) Done() <-chan struct{}       { return l.use().Done() }
 func (l *lease) Err() error                  { return l.use().Err() }
 func (l *lease) Value(key any) any           { return l.use().Value(key) }
+
+// recycleResult frees the memory of an encoded result and of its request, unless the retry table or an interceptor
+// may have kept either.
+func (r *request) recycleResult(value any) {
+	if result, ok := value.(agent.Recycler); ok && r.frame.Call.IdempotencyKey == "" && r.rt.config.Execute == nil {
+		r.rt.contain("action", result.Recycle)
+		if message, ok := r.frame.Tag.(agent.Recycler); ok {
+			message.Recycle()
+		}
+	}
+}

@@ -190,6 +190,7 @@ func (r *request) send(out outcome, direct bool) {
 	}
 	r.rt.metrics.observe(r)
 	r.frame.Value = nil
+	r.recycleResult(out.value)
 	if !direct {
 		c.post(letter{r, b})
 	} else if r.links[inLive].member {

@@ -103,7 +103,7 @@ type Frame struct {
 	Text string
 	// Err is a fault's error. On a request it says that the channel could not read it, and becomes the reply.
 	Err *Error
-	// Tag belongs to the Channel.
+	// Tag belongs to the Channel. If it is a Recycler, it is recycled with the result.
 	Tag any
 }
 

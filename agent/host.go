@@ -155,6 +155,13 @@ type Proser interface {
 	Prose() string
 }
 
+// A Recycler is a result whose memory can be used again, for an action that moves much data. Recycle may be called
+// once the result has been encoded for the last time. By returning one, the action also gives up every []byte in its
+// parameters.
+type Recycler interface {
+	Recycle()
+}
+
 // A Snapshot is the application's state at one moment.
 type Snapshot struct {
 	// Document is the state itself: any value that encodes as JSON.

@@ -143,6 +143,9 @@ func (c *caller) read() {
 			if frames[i].Kind != agent.FrameEvent {
 				c.settle(&frames[i], now)
 			}
+			if message, ok := frames[i].Tag.(agent.Recycler); ok {
+				message.Recycle()
+			}
 		}
 		switch {
 		case err != nil:

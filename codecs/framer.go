@@ -184,7 +184,7 @@ func (f *Framer) largeFrame() Message {
 	f.start = f.end
 	defer func() { f.budget.Add(-charged) }()
 	if size <= f.proven && f.budget.Take(size) { // a peer that has sent as much before is spared the copies of growing
-		body, charged = append(make([]byte, 0, size), body...), size
+		body, charged = append(newLarge(size), body...), size
 	}
 	for len(body) < size {
 		if f.err != nil {
@@ -198,7 +198,7 @@ func (f *Framer) largeFrame() Message {
 			}
 			charged = cap(body)
 		}
-		body = body[:len(body)+f.read(body[len(body):cap(body)], true)]
+		body = body[:len(body)+f.read(body[len(body):min(cap(body), size)], true)]
 	}
 	f.proven = max(f.proven, size)
 	return Message{Payload: agent.Payload{Bytes: body, Owned: true}}

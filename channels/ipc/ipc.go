@@ -94,6 +94,9 @@ func (c *channel) decode(frames []agent.Frame, m codecs.Message) ([]agent.Frame,
 		c.name = strings.ToValidUTF8(string(name), "\uFFFD")
 	}
 	f := agent.Frame{Kind: kind, Sequence: wire.Sequence, Method: c.name, Payload: wire.Payload, Err: refusal}
+	if m.Owned {
+		f.Tag = codecs.Spare(m.Bytes)
+	}
 	if kind == agent.FrameFault {
 		var fault codecs.Fault
 		if err := codecs.Decode(f.Payload, &fault); err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/geometry"
@@ -46,8 +48,10 @@ type packedHits struct {
 	Normals   []byte `json:"normals" jsonschema:"three float32 each, outward"`
 }
 
-func newPackedHits(n int) packedHits {
-	all := make([]byte, 24*n)
+func newPackedHits(n int) packedHits { return packedHitsIn(make([]byte, 24*n)) }
+
+func packedHitsIn(all []byte) packedHits {
+	n := len(all) / 24
 	return packedHits{all[: 8*n : 8*n], all[8*n : 12*n : 12*n], all[12*n:]}
 }
 
@@ -81,7 +85,22 @@ type castParams struct {
 type castAnswer struct {
 	packedHits
 	warned
+	memory []byte // of the packed hits
 }
+
+// A simulator casts batch after batch, whose garbage would cost a tenth of the time.
+var spareCasts = sync.Pool{New: func() any { return new(castAnswer) }}
+
+// newCastAnswer returns an answer for n rays, every one of which must then be put.
+func newCastAnswer(n int, w warned) *castAnswer {
+	a := spareCasts.Get().(*castAnswer)
+	a.memory = slices.Grow(a.memory[:0], 24*n)[:24*n]
+	a.packedHits, a.warned = packedHitsIn(a.memory), w
+	return a
+}
+
+// Recycle implements agent.Recycler.
+func (a *castAnswer) Recycle() { spareCasts.Put(a) }
 
 func (h *Host) defineCast() {
 	tool(h, "cast", "Cast packed rays",
@@ -105,7 +124,7 @@ func cast(ctx context.Context, e *entry, in castParams) (*castAnswer, error) {
 	if in.MaxDistance != nil {
 		limit = *in.MaxDistance
 	}
-	a := &castAnswer{newPackedHits(n), warned{e.Warnings()}}
+	a := newCastAnswer(n, warned{e.Warnings()})
 	return a, e.Cast(ctx, n, limit, func(i int) geometry.Ray {
 		origin, direction := vecAt(rays[48*i:]), vecAt(rays[48*i+24:])
 		if posed {

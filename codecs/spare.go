@@ -1,0 +1,20 @@
+package codecs
+
+import "sync"
+
+// A Spare is the buffer of a large frame, as an agent.Recycler. A stream of such frames would otherwise keep the
+// garbage collector running.
+type Spare []byte
+
+var spares sync.Pool
+
+// Recycle lets a later frame be read into the buffer. Nothing may refer to it any more.
+func (s Spare) Recycle() { spares.Put(&s) }
+
+// newLarge returns an empty buffer whose capacity is size, or a little more.
+func newLarge(size int) []byte {
+	if s, ok := spares.Get().(*Spare); ok && cap(*s) >= size && cap(*s) <= size+size/4 {
+		return (*s)[:0]
+	}
+	return make([]byte, 0, size)
+}
