@@ -20,7 +20,7 @@ type Alignment struct {
 	// RMS is the root of the mean squared distance between the faces that kept their outline.
 	RMS float64
 	// Symmetric says that another motion fits as well: a turn about Axis by one part
-	// in Fold, or by any angle if Axisymmetric.
+	// in Fold, or by any angle if Axisymmetric. Fold is 0 if there are too many to count.
 	Symmetric, Axisymmetric bool
 	Axis                    r3.Vec
 	Fold                    int
@@ -58,6 +58,16 @@ type aligner struct {
 	best fit
 	// ties are the distinct motions that score as the best does.
 	ties []r3.Transform
+	// work counts the patches that have been scored.
+	work int
+}
+
+// A part of many equal faces has as many motions that fit. The search ends at
+// mostTies perfect ones, or after about mostWork patches and a few seconds.
+const mostTies, mostWork = 128, 20_000_000
+
+func (a *aligner) exhausted() bool {
+	return a.best.perfect() && len(a.ties) >= mostTies || a.work > mostWork+100*len(a.old) || a.ctx.Err() != nil
 }
 
 // fit is how well a motion does.
@@ -147,7 +157,7 @@ func (a *aligner) score(motion r3.Transform, floor float64) fit {
 			return fit{}
 		}
 		p := &a.old[i]
-		left -= a.weight[i]
+		left, a.work = left-a.weight[i], a.work+1
 		surface, outline, angle := p.Surface.Moved(&motion), motion.Point(p.Outline), angleFor(p, a.tol)
 		match := -1
 		for _, k := range a.byOutline.near(outline.Dot(skew), min(slack(p, p, a.tol), mostSlack*a.tol)) {
@@ -184,7 +194,7 @@ func (a *aligner) sameMotion(s, t *r3.Transform) bool {
 
 // try keeps a motion if it is the best so far.
 func (a *aligner) try(motion r3.Transform) {
-	if a.ctx.Err() != nil || !motion.Origin.IsFinite() || slices.ContainsFunc(a.ties, func(t r3.Transform) bool { return a.sameMotion(&t, &motion) }) {
+	if a.exhausted() || !motion.Origin.IsFinite() || slices.ContainsFunc(a.ties, func(t r3.Transform) bool { return a.sameMotion(&t, &motion) }) {
 		return
 	}
 	switch f := a.score(motion, a.best.score); {
@@ -293,7 +303,7 @@ func (a *aligner) describeSymmetry(result *Alignment, chosen *fit) {
 		t := tie.Mul(back)
 		angle := math.Acos(shape.Clamp((t.X.X+t.Y.Y+t.Z.Z-1)/2, -1, 1))
 		result.Symmetric = true
-		if fold := int(math.Round(shape.Turn / max(angle, 1e-3))); angle > 1e-3 && fold > result.Fold {
+		if fold := int(math.Round(shape.Turn / max(angle, 1e-3))); angle > 1e-3 && fold > result.Fold && len(a.ties) < mostTies {
 			// What a turn moves is square to its axis.
 			x, y, z := t.X.Sub(r3.Vec{X: 1}), t.Y.Sub(r3.Vec{Y: 1}), t.Z.Sub(r3.Vec{Z: 1})
 			axis := slices.MaxFunc([]r3.Vec{x.Cross(y), y.Cross(z), z.Cross(x)}, func(u, v r3.Vec) int { return cmp.Compare(u.Norm2(), v.Norm2()) })

@@ -173,7 +173,9 @@ func (c *cloud) largest() (best []arrangement) {
 				c.rowsFrom(c.run(i, j), near, offer)
 			}
 		}
-		c.circlesAt(i, near, offer)
+		if c.circlesAt(i, near, offer); best != nil && most == len(c.order) {
+			return best
+		}
 	}
 	if len(c.order) > max(most, 4) {
 		c.unevenCircle(offer)

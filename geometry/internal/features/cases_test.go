@@ -127,6 +127,19 @@ func TestWhatIsNotKnownIsUnexplained(t *testing.T) {
 	}
 }
 
+func TestAPolygonsSidesAreNoChamfers(t *testing.T) {
+	for _, sides := range []int{3, 5, 6, 12, 64} {
+		w, corners := fixture.NewWriter(), make([]int, sides)
+		for k := range corners {
+			corners[k] = k
+		}
+		found := recognise(t, fixture.Parse(t, w.Part(w.Solid(w.Prism(onCircle(20, sides, corners...), 10)...))))
+		if body := len(found.Faces(features.Body)); body != sides+2 {
+			t.Errorf("of %d sides: %d faces are body, beside %d records", sides, body, len(found.Records))
+		}
+	}
+}
+
 func TestAnOpenShellProvesNothing(t *testing.T) {
 	w := fixture.NewWriter()
 	faces := w.Box(r3.Vec{}, r3.V(40, 40, 10), w.Hole(r3.V(20, 20, 0), r3.V(5, 0, 10), r3.V(5, 0, 0)))

@@ -46,6 +46,12 @@ func (g *graph) stockBevel(n *node) *bevel {
 	if len(ways) != 2 || !g.onHull(n) {
 		return nil
 	}
+	// Beside another slanted face of the hull, it is one side of a polygon.
+	if slices.ContainsFunc(n.sides, func(s side) bool {
+		return s.to.Kind == Plane && square(s.to.Dir, ways[0].Cross(ways[1])) && !g.aligned(s.to.Dir) && g.onHull(s.to)
+	}) {
+		return nil
+	}
 	var supports [2]*node
 	for k, way := range ways {
 		for _, m := range g.nodes {

@@ -357,50 +357,6 @@ func (n *node) outer() *loop {
 	return &loop{}
 }
 
-func (n *node) area() float64 {
-	if n.areaOnce == 0 {
-		for _, f := range n.faces {
-			n.areaOnce += f.Moments().Area
-		}
-	}
-	return n.areaOnce
-}
-
-// centroid returns the centre of the nodes' area.
-func centroid(nodes ...*node) (sum r3.Vec) {
-	total := 0.0
-	for _, n := range nodes {
-		for _, f := range n.faces {
-			if m := f.Moments(); m.Area > 0 {
-				sum, total = sum.AddScaled(m.Area, m.AreaCentroid()), total+m.Area
-			}
-		}
-	}
-	if total == 0 {
-		return sum
-	}
-	return sum.Scale(1 / total)
-}
-
-// reach returns the greatest dir·p over the nodes.
-func reach(dir r3.Vec, nodes ...*node) float64 {
-	most := math.Inf(-1)
-	for _, n := range nodes {
-		for _, f := range n.faces {
-			most = f.Reach(dir, most)
-		}
-	}
-	return most
-}
-
-// span returns the least and the greatest dir·p over the nodes.
-func span(dir r3.Vec, nodes ...*node) (lo, hi float64) {
-	return -reach(dir.Neg(), nodes...), reach(dir, nodes...)
-}
-
-// level returns p moved along the unit vector dir until dir·p is height.
-func level(p, dir r3.Vec, height float64) r3.Vec { return p.AddScaled(height-p.Dot(dir), dir) }
-
 func parallel(a, b r3.Vec) bool { return a.Cross(b).Norm2() < angleTolerance*angleTolerance }
 
 func along(a, b r3.Vec) bool { return a.Dot(b) > 0 && parallel(a, b) }

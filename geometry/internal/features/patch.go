@@ -84,7 +84,7 @@ func (g *graph) patches() []Patch {
 	patches := make([]Patch, len(g.nodes))
 	for i, n := range g.nodes {
 		p := &patches[i]
-		*p = Patch{Surface: n.Surface, Area: n.area(), Centroid: centroid(n), Samples: n.samples(), Seam: seamOf(n.faces[0].Surface)}
+		*p = Patch{Surface: n.Surface, Area: n.exactArea(), Centroid: centroid(n), Samples: n.samples(), Seam: seamOf(n.faces[0].Surface)}
 		for _, f := range n.faces {
 			centre := p.Centroid
 			if m := f.Moments(); m.Area > 0 {

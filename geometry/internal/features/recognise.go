@@ -124,7 +124,7 @@ func (r *Recognition) place(m *brep.Model, graphs []*graph, family string) {
 		}
 	}
 	added := r.Records[first:]
-	slices.SortStableFunc(added, func(a, b Record) int { return slices.Compare(a.Faces, b.Faces) })
+	slices.SortFunc(added, func(a, b Record) int { return slices.Compare(a.Faces, b.Faces) })
 	for i := range added {
 		added[i].ID = family + "/" + strconv.Itoa(i)
 	}
