@@ -1,4 +1,4 @@
-"""The Python side of BenchmarkPython. For each count on stdin it makes that many calls, and prints the seconds."""
+"""The Python side of BenchmarkPython. For each count on stdin it makes that many calls, and prints their times."""
 
 import json
 import sys
@@ -14,14 +14,15 @@ def main() -> None:
         part = host.part(job["path"])
         batches, cameras = np.array(job["rays"]), [Pose(np.array(p), np.array(q)) for p, q in job["cameras"]]
         for line in sys.stdin:
-            hits, start = [], time.perf_counter()
+            hits, clock = [], [time.perf_counter()]
             for i in range(int(line)):
                 if job["frames"]:
                     hits.append(part.frame(cameras[i % len(cameras)]).faces)
                 else:
                     hits.append(part.cast(batches[i % len(batches)]).faces)
-            seconds = time.perf_counter() - start
-            print(seconds, sum(int((faces >= 0).sum()) for faces in hits), flush=True)
+                clock.append(time.perf_counter())
+            count = sum(int((faces >= 0).sum()) for faces in hits)
+            print(json.dumps({"seconds": np.diff(clock).tolist(), "hits": count}), flush=True)
 
 
 if __name__ == "__main__":

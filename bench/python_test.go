@@ -1,13 +1,13 @@
 package bench_test
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -98,38 +98,50 @@ func againstPython(b *testing.B, job pythonJob, hits []geometry.Hit, local func(
 		b.Fatal(err)
 	}
 	const calls = 4 * pythonBatches
-	answers := bufio.NewReader(out)
-	round := func() (theirs, ours float64) {
-		var hit int
+	answers := json.NewDecoder(out)
+	var seconds [2][]float64 // of each call, in Python and here
+	round := func() {
+		var theirs struct {
+			Seconds []float64
+			Hits    int
+		}
 		fmt.Fprintln(in, calls)
-		if _, err := fmt.Fscanln(answers, &theirs, &hit); err != nil {
+		if err := answers.Decode(&theirs); err != nil {
 			b.Fatal(err)
 		}
+		seconds[0] = append(seconds[0], theirs.Seconds...)
 		for call := range calls {
 			start := time.Now()
 			if err := local(call); err != nil {
 				b.Fatal(err)
 			}
-			ours += time.Since(start).Seconds()
+			seconds[1] = append(seconds[1], time.Since(start).Seconds())
 			for i := range hits {
 				if hits[i].Face >= 0 {
-					hit--
+					theirs.Hits--
 				}
 			}
 		}
-		if hit != 0 {
-			b.Fatalf("Python counted %d more hits", hit)
+		if theirs.Hits != 0 {
+			b.Fatalf("Python counted %d more hits", theirs.Hits)
 		}
-		return theirs, ours
 	}
 	round() // the host reads the part
-	var theirs, ours float64
+	seconds = [2][]float64{}
 	for b.Loop() {
-		x, y := round()
-		theirs, ours = theirs+x, ours+y
+		round()
+	}
+	var total, median [2]float64
+	for k, times := range seconds {
+		slices.Sort(times)
+		median[k] = times[len(times)/2]
+		for _, s := range times {
+			total[k] += s
+		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(calls*float64(b.N)/theirs, "python-calls/s")
-	b.ReportMetric(calls*float64(b.N)/ours, "go-calls/s")
-	b.ReportMetric(ours/theirs, "ratio")
+	b.ReportMetric(calls*float64(b.N)/total[0], "python-calls/s")
+	b.ReportMetric(calls*float64(b.N)/total[1], "go-calls/s")
+	b.ReportMetric(total[1]/total[0], "ratio")
+	b.ReportMetric(median[1]/median[0], "median-ratio") // other work on the machine moves this one less
 }

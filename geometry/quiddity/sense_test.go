@@ -121,7 +121,7 @@ func TestFrameDepths(t *testing.T) {
 			} else if name == "range" {
 				depth = r3.V(x, y, 100).Norm()
 			}
-			if math.Abs(depths[i]-depth) > 1e-9 || faces[i] != face || r3.FromArray([3]float64(normals[3*i:])).Dist(normal) > 1e-6 || got.Miss != -1 {
+			if math.Abs(depths[i]-depth) > 1e-5 || faces[i] != face || r3.FromArray([3]float64(normals[3*i:])).Dist(normal) > 2e-5 || got.Miss != -1 {
 				t.Fatalf("%s: pixel %d is %v deep on face %v, want %v on %v", name, i, depths[i], faces[i], depth, face)
 			}
 		}

@@ -52,13 +52,24 @@ type Result struct {
 // body gets one piece at least. An open shell is given a thickness within the tolerance.
 func Decompose(ctx context.Context, scene *query.Scene, tolerance float64, budget int) (*Result, error) {
 	budget = max(budget, len(scene.Model.Instances))
-	for {
+	for failed := 0.0; ; {
 		result, need, err := attempt(ctx, scene, tolerance, budget)
-		if result != nil || err != nil {
-			return result, err
+		if err != nil {
+			return nil, err
 		}
-		// Pieces fall at best in proportion to the tolerance, on doubly curved faces.
-		tolerance *= min(max(need/float64(budget), 1.5), 6)
+		if result == nil {
+			// Pieces fall at best in proportion to the tolerance, on doubly curved faces.
+			failed, tolerance = tolerance, tolerance*min(max(need/float64(budget), 1.5), 6)
+			continue
+		}
+		// A long step that left much of the budget unspent is worth one try halfway.
+		if failed > 0 && tolerance > 2*failed && 3*result.Count < 2*budget {
+			finer, _, err := attempt(ctx, scene, math.Sqrt(failed*tolerance), budget)
+			if finer != nil || err != nil {
+				return finer, err
+			}
+		}
+		return result, nil
 	}
 }
 
