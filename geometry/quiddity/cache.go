@@ -103,12 +103,12 @@ func (c *cache) get(ctx context.Context, name string) (*entry, error) {
 		if e == nil || !c.fresh(e) {
 			var started bool
 			var err error
-			if e, started, err = c.load(ctx, path, e); err != nil {
-				return nil, err
-			}
+			e, started, err = c.load(ctx, path, e)
 			// A load that was under way may have read the file before the write that this caller made.
-			if !started && attempt < 3 && !c.fresh(e) {
+			if !started && attempt < 3 && e != nil && (err == nil && !c.fresh(e) || err != nil && !e.stamp.still(path)) {
 				continue
+			} else if err != nil {
+				return nil, err
 			}
 		}
 		c.mu.Lock()
@@ -225,6 +225,7 @@ func (c *cache) run(ctx context.Context, l *load, path string) {
 	}
 }
 
+// readFile reads one version of a file. With a refusal of its content, the entry holds only its stamp.
 func (c *cache) readFile(ctx context.Context, path string, progress func(float64)) (e *entry, err error) {
 	defer func() {
 		// No supervisor watches this goroutine.
@@ -244,7 +245,7 @@ func (c *cache) readFile(ctx context.Context, path string, progress func(float64
 		e.Part, err = geometry.Read(ctx, file, options)
 	}
 	if _, broken := errors.AsType[*geometry.FormatError](err); broken {
-		return nil, agent.Errorf(agent.CodeFailed, reasonBrokenStep, "%q: %w", path, err)
+		return &entry{stamp: e.stamp}, agent.Errorf(agent.CodeFailed, reasonBrokenStep, "%q: %w", path, err)
 	} else if err != nil {
 		return nil, c.files.refuse(reasonUnreadable, path, err)
 	}
