@@ -2,6 +2,7 @@ package geometry_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/agentsurface/agentsurface/geometry"
@@ -222,4 +223,50 @@ func TestAProfileThatCrossesItsAxis(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNearestOnATubeOfOnePatch(t *testing.T) {
+	// A sweep's section is often one closed Bézier arc, so that a patch's corners meet.
+	section := [][2]float64{{2, 0}, {2, 3}, {-3, 4}, {-6, 0}, {-3, -4}, {2, -3}, {2, 0}}
+	part := build(t, func(w *fixture.Writer) fixture.Ref {
+		var grid [][]fixture.Ref
+		for _, p := range section {
+			grid = append(grid, []fixture.Ref{w.Point(r3.V(p[0], p[1], 0)), w.Point(r3.V(p[0]+9, p[1], 15)), w.Point(r3.V(p[0], p[1], 30))})
+		}
+		return w.Add("GEOMETRIC_SET('',(%v))", w.Add("BEZIER_SURFACE('',6,2,%v,.UNSPECIFIED.,.T.,.F.,.F.)", grid))
+	})
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 200 {
+		ray := geometry.Ray{Origin: r3.V(4, 0, 12+6*random.Float64()), Direction: randomDirection(random).Reject(zAxis)}
+		hit, _ := part.FirstHit(ray)
+		near, _, _ := part.Nearest(nil, ray.At(hit.Distance).AddScaled(0.2, hit.Normal), 1)
+		wantClose(t, "the distance from a point 0.2 off the tube", near[0].Distance, 0.2)
+	}
+}
+
+func TestTheWrongPartOfASphereIsTold(t *testing.T) {
+	// A low dome on a thin disc. With the wrong sense it is the rest of the ball, which hangs through the disc.
+	for _, same := range []bool{true, false} {
+		part := build(t, func(w *fixture.Writer) fixture.Ref {
+			faces, rings := w.Turn(origin, r3.V(0, 0, 7), r3.V(20, 0, 7), r3.V(20, 0, 8), r3.V(6, 0, 8))
+			return w.Solid(append(faces, w.Face(w.Add("SPHERICAL_SURFACE('',%v,10.)", w.Axes(origin, zAxis, xAxis)), same, rings[3]))...)
+		})
+		if same {
+			wantSolid(t, part, 400*math.Pi+4*math.Pi*28/3)
+		} else {
+			wantWarning(t, part.Warnings(), "pass through their own solid")
+		}
+	}
+}
+
+func TestAGuessedSheetIsTold(t *testing.T) {
+	// Both halves of the circle sweep the same ball, with opposite normals, and no edge lies on either.
+	part := build(t, func(w *fixture.Writer) fixture.Ref {
+		circle := w.Add("CIRCLE('',%v,5.)", w.Axes(origin, r3.Vec{Y: -1}, xAxis))
+		ball := w.Add("SURFACE_OF_REVOLUTION('',%v,%v)", circle, w.Add("AXIS1_PLACEMENT('',%v,%v)", w.Point(origin), w.Direction(zAxis)))
+		rim := w.Arc(origin, zAxis, r3.V(3, 4, 0), r3.V(3, 4, 0))
+		return w.Solid(w.Face(ball, true, []fixture.Use{rim}), w.Face(w.Plane(origin, zAxis), false, []fixture.Use{rim.Back()}))
+	})
+	wantWarning(t, part.Warnings(), "was guessed")
+	wantAt(t, "the centroid", propertiesOf(t, part).Centroid, r3.Vec{Z: 15.0 / 8})
 }

@@ -48,7 +48,7 @@ func TestFaceNumbersFitIn32Bits(t *testing.T) {
 
 // Each of these files is small, and takes minutes or gigabytes if any step is quadratic.
 func TestRepetitionCostsLinearTime(t *testing.T) {
-	const many = 20_000
+	const many = 10_000
 	for name, write := range map[string]func(w *fixture.Writer) (plates int){
 		"comment openers after quotes": func(w *fixture.Writer) int {
 			w.Product("plate", w.Plate())

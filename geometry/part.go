@@ -161,6 +161,10 @@ func read(ctx context.Context, r io.Reader, limits step.Limits, progress func(fl
 		return nil, err
 	}
 	m := p.model
+	m.Warn("%d face(s) pass through their own solid, and may be the wrong part of their surface, so any answer may be wrong (%s)", p.scene.Pierced(ctx))
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	p.source.Unit, p.source.Exporter, p.source.Schema, p.source.HasPMI = m.Unit, m.Exporter, m.Schema, m.HasPMI
 	m.Warnings = slices.Clip(m.Warnings)
 	p.bounds, p.overlap = sync.OnceValue(m.Bounds), sync.OnceValue(p.scene.OverlapShare)

@@ -78,7 +78,7 @@ type Body struct {
 	// Solid says that the file gives it as a solid, and Closed that no face or edge is missing.
 	Solid, Closed bool
 	// Valid says that it is a closed solid whose faces agree on which side is out and
-	// enclose a volume. Faces that cut through each other are not looked for.
+	// enclose a volume. Faces that cut through each other do not change it.
 	Valid bool
 	// Faceted says that its flat faces may stand for curved ones.
 	Faceted      bool

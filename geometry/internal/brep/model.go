@@ -2,8 +2,8 @@
 // faces, placed as instances. It trims each face in its surface's parameter
 // plane from the face's 3D edges, orients and checks the shells, and measures them.
 //
-// Lengths are millimetres. After [Model.Build] nothing changes, so a Model is
-// safe to share between goroutines.
+// Lengths are millimetres. Once a Model is built and its voids are mended nothing
+// changes, so it is safe to share between goroutines.
 package brep
 
 import (

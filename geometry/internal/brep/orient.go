@@ -157,7 +157,7 @@ func (b *Body) unfold() {
 				}
 			}
 		}
-		if folded > smooth && f.coversMost() {
+		if folded > smooth && f.cover() > 0.501 {
 			f.Reversed = !f.Reversed
 			f.trim(false)
 			b.repairs = append(b.repairs, fmt.Sprintf("face #%d had the wrong sense", f.Entity))
@@ -165,12 +165,16 @@ func (b *Body) unfold() {
 	}
 }
 
-// coversMost reports whether a face of a closed surface takes more than half of its parameter plane.
-func (f *Face) coversMost() bool {
+// RestsOnFlags reports whether the face is a large part of a closed surface, which
+// only the file's flags chose over the rest of it.
+func (f *Face) RestsOnFlags() bool { return f.Trim != nil && f.Trim.ambiguous && f.cover() > 0.15 }
+
+// cover returns the share of its parameter plane that a face of a closed surface takes.
+func (f *Face) cover() float64 {
 	sum := 0.0
 	for _, loop := range f.Trim.Loops {
 		sum += area(loop)
 	}
 	r := f.Surface.Ranges()
-	return sum > 0.501*(r[0].Hi-r[0].Lo)*(r[1].Hi-r[1].Lo)
+	return sum / ((r[0].Hi - r[0].Lo) * (r[1].Hi - r[1].Lo))
 }

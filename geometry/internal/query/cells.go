@@ -96,6 +96,10 @@ const (
 	mostBend = 0.2
 	// mostDepth bounds the halvings of a face or patch.
 	mostDepth = 7
+	// A piece that bends by more than curled can have several nearest points, of which
+	// a search finds one. It may be halved up to mostCurledDepth times.
+	curled          = 1
+	mostCurledDepth = 10
 )
 
 type coverer struct {
@@ -185,7 +189,7 @@ func (c *coverer) spline(s *shape.Spline, r shape.Rect, depth int) {
 	allowed := mostBend * shape.Clamp(c.least/size, 1, 4)
 	k := 0
 	switch bend, length := outline.Bend, outline.Length; {
-	case depth >= mostDepth:
+	case depth >= mostDepth && (depth >= mostCurledDepth || max(bend[0], bend[1]) <= curled):
 		k = -1
 	case max(bend[0], bend[1]) > allowed && size > c.least/20:
 		if min(bend[1], 2)*math.Sqrt(length[1]) > min(bend[0], 2)*math.Sqrt(length[0]) && bend[1] > allowed || bend[0] <= allowed {

@@ -19,11 +19,12 @@ const seamShare = 1e-5
 // OneSheet returns the stretch of a profile, between its crossings of the axis,
 // whose sweep passes nearest to some points. Of sheets that are as near as each
 // other it takes the one that passes through a point unturned, as at a seam; failing
-// that, the one on which a closed profile starts, or an open one's longest.
-func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) *SplineCurve {
+// that, the one on which a closed profile starts, or an open one's longest. That
+// is a guess, if there are points.
+func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) (best *SplineCurve, guessed bool) {
 	out, cuts := axisCrossings(profile, origin, axis)
 	if len(cuts) == 0 {
-		return profile
+		return profile, false
 	}
 	r := profile.Range()
 	if r.Closed {
@@ -31,7 +32,6 @@ func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) *Splin
 	} else {
 		cuts = append(append([]float64{r.Lo}, cuts...), r.Hi)
 	}
-	var best *SplineCurve
 	least, bestSeamed, usual := math.Inf(1), false, 0
 	for i := range len(cuts) - 1 {
 		if r.Closed {
@@ -53,11 +53,14 @@ func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) *Splin
 			miss = max(miss, PointAt(sheet, sheet.Invert(q)).Dist(q))
 			seamed = seamed || radial.Unit().Dist(side) < seamShare
 		}
+		if tied := best != nil && miss >= least/2 && miss < 2*least; tied || miss < least/2 {
+			guessed = tied && seamed == bestSeamed && len(points) > 0
+		}
 		if best == nil || miss < least/2 || miss < 2*least && seamed && !bestSeamed {
 			best, least, bestSeamed = sheet, miss, seamed
 		}
 	}
-	return best
+	return best, guessed
 }
 
 // axisCrossings returns the way from the axis to a profile's farthest point, and the

@@ -75,6 +75,12 @@ func (s *Spline) Piece(r Rect, scratch *Scratch) (Piece, Outline) {
 	}
 	a, b := c10.Sub(c00).Add(c11.Sub(c01)), c01.Sub(c00).Add(c11.Sub(c10))
 	outline.Length = [2]float64{a.Norm() / 2, b.Norm() / 2}
+	// A piece that curls round has corners that are close together, however long it is.
+	for k, ends := range [2][3]r3.Vec{{points[ov/2], points[ou/2*ov+ov/2], points[(ou-1)*ov+ov/2]}, {points[ou/2*ov], points[ou/2*ov+ov/2], points[ou/2*ov+ov-1]}} {
+		if around := ends[0].Dist(ends[1]) + ends[1].Dist(ends[2]); around > 2*outline.Length[k] {
+			outline.Length[k] = around
+		}
+	}
 	a, b = a.Unit(), b.Unit()
 	n := a.Cross(b)
 	rows := [3]r3.Vec{{X: 1}, {Y: 1}, {Z: 1}}

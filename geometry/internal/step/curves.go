@@ -18,6 +18,8 @@ type geometry struct {
 	depth, visits int
 	// loops are those of the face, if its surface is being read.
 	loops [][]brep.Use
+	// guessed says that the surface covers itself twice, and nothing told which normal is meant.
+	guessed bool
 }
 
 const mostVisits = 100_000

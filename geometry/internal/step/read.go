@@ -213,5 +213,12 @@ func (r *reader) describe() {
 			}
 		})
 	}
+	var guessed []string
+	for i := range r.faces {
+		if r.faces[i].guessed {
+			guessed = append(guessed, fmt.Sprintf("#%d", r.faces[i].face.Entity))
+		}
+	}
+	m.Warn("%d face(s) lie on a surface of revolution that covers itself twice, so which side of their edges is meant was guessed; check the shape (%s)", guessed)
 	m.Warn("%d damaged record(s) were skipped, so something may be missing or misplaced (%s)", r.damage)
 }

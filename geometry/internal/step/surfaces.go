@@ -167,7 +167,7 @@ func (g *geometry) revolution(a args, around r3.Box) sheet {
 	profile := c.spline(a.ref(0))
 	g.reader.spend(a.owner, 12*profile.Bytes())
 	if profile.Range().Closed || !around.IsEmpty() {
-		profile = shape.OneSheet(profile, axis.Origin, axis.Z, g.edgePoints())
+		profile, g.guessed = shape.OneSheet(profile, axis.Origin, axis.Z, g.edgePoints())
 	}
 	s := shape.Revolve(profile, axis.Origin, axis.Z)
 	if around.IsEmpty() {

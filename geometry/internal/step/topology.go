@@ -61,6 +61,8 @@ type faceJob struct {
 	units   *units
 	// jobs holds, use by use, the index of each edge's job, or -1 for a finished edge.
 	jobs []int32
+	// guessed is that of the geometry that read the surface.
+	guessed bool
 }
 
 func (j *faceJob) read(r *reader) {
@@ -85,7 +87,7 @@ func (j *faceJob) read(r *reader) {
 		f.FileKind = j.surface.kind()
 		g := geometry{units: j.units, reader: r, loops: f.Loops}
 		s := g.surface(j.surface, around)
-		f.Surface, f.Reversed = s.Surface, f.Reversed != s.flipped
+		f.Surface, f.Reversed, j.guessed = s.Surface, f.Reversed != s.flipped, g.guessed
 	}); fault != nil {
 		f.Problem = fault.Error()
 	}
