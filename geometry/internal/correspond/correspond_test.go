@@ -278,6 +278,27 @@ func TestNoTwoDifferentPartsAreTheSame(t *testing.T) {
 	}
 }
 
+func TestADamagedPartIsNeverTheSame(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	surface := regexp.MustCompile(`\b(PLANE|CYLINDRICAL_SURFACE|CONICAL_SURFACE|LINE|CIRCLE)\(`)
+	for _, path := range ownParts(t) {
+		text := fixture.Text(t, path)
+		before, places := revision(t, text), surface.FindAllStringIndex(text, -1)
+		for range 4 {
+			at := places[random.IntN(len(places))]
+			after := revision(t, text[:at[0]]+"UNHEARD_OF("+text[at[1]:])
+			if after.Scene.Model.Bodies[0].Closed {
+				continue // the reader made it good
+			}
+			for _, r := range []*correspond.Result{compare(t, before, after), compare(t, saved(t, after), before)} {
+				if r.Verdict != correspond.Changed {
+					t.Errorf("%s without its %s is %s", path, text[at[0]:at[1]], r.Verdict)
+				}
+			}
+		}
+	}
+}
+
 func TestAVersion1FileOpens(t *testing.T) {
 	before, err := correspond.Load(fixture.Bytes(t, "testdata/plate.v1.json"))
 	if err != nil {

@@ -206,7 +206,7 @@ func (c *comparison) featureChanges(f, g *feature) []Change {
 	if f.axis.Cross(g.axis).Norm()*max(f.across, f.along) > c.tol || f.Directed && g.Directed && f.axis.Dot(g.axis) < 0 {
 		changes = append(changes, Change{"axis", features.TidyDirection(f.axis), features.TidyDirection(g.axis)})
 	}
-	if changes == nil && !c.keeps(f, g, exact, trimmed, covered) && !(c.onSurfaces(f, c.old, g, c.new) && c.onSurfaces(g, c.new, f, c.old)) {
+	if changes == nil && !c.keeps(f, g, exact, trimmed, covered) && (!c.onSurfaces(f, c.old, g, c.new) || !c.onSurfaces(g, c.new, f, c.old)) {
 		changes = append(changes, Change{"shape", "as drawn", "different"})
 	}
 	return changes

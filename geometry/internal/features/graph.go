@@ -375,10 +375,6 @@ func with(nodes []*node, n *node) []*node {
 	return append(nodes, n)
 }
 
-func anyClaimed(nodes []*node) bool {
-	return slices.ContainsFunc(nodes, func(n *node) bool { return n.claimed })
-}
-
 // sets is a union-find over the numbers from 0.
 type sets []int
 
