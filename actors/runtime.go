@@ -140,7 +140,7 @@ func New(ctx context.Context, host agent.Host, config Config) (*Runtime, error) 
 func checkLimits(limits agent.Limits) error {
 	for field, limit := range reflect.ValueOf(limits).Fields() {
 		if limit.Int() < 0 {
-			return fmt.Errorf("Limits.%s is negative; leave it zero for its default", field.Name)
+			return fmt.Errorf("the limit %s is negative; leave it zero for its default", field.Name)
 		}
 	}
 	return nil

@@ -164,9 +164,10 @@ func (s *server) messageBuffered() bool {
 		return false
 	}
 	size := int(b[1] & 0x7f)
-	if size == length16 {
+	switch size {
+	case length16:
 		size = 2 + int(binary.BigEndian.Uint16(b[2:]))
-	} else if size == length64 {
+	case length64:
 		return false
 	}
 	return len(b) >= 2+maskBytes+size

@@ -83,12 +83,13 @@ func handshake(ctx context.Context, channel agent.Channel, method string, params
 			return nil, agent.Errorf(agent.CodeUnavailable, agent.ReasonDisconnected, "%s failed: %w", method, err)
 		}
 		for _, f := range frames {
-			if f.Kind == agent.FrameFault {
+			switch f.Kind {
+			case agent.FrameFault:
 				return nil, f.Err
-			} else if f.Kind == agent.FrameEvent {
+			case agent.FrameEvent:
 				f.Payload = own(f.Payload)
 				events = append(events, f)
-			} else {
+			default:
 				answered = true
 			}
 		}

@@ -217,7 +217,7 @@ func (r *replay) http(t *testing.T, section string) {
 		r.replayed++
 		conn := dialRaw(t, r.HTTPURL())
 		must(io.WriteString(conn, x.Send.(string)))
-		got := must(http.ReadResponse(conn.Reader, nil))
+		got := must(http.ReadResponse(conn.Reader, nil)) //nolint:bodyclose // it is, below
 		body := string(must(io.ReadAll(got.Body)))
 		_ = got.Body.Close()
 		head, want, _ := strings.Cut(x.Recv.(string), "\r\n\r\n")

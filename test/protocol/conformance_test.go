@@ -129,7 +129,7 @@ func TestEveryTransportGivesTheSameResultsAndErrors(t *testing.T) {
 					}
 				default:
 					if e := wantError(t, err, row.code, row.reason, row.want); row.reason == bad && !strings.HasPrefix(row.want, e.Field) {
-						t.Errorf("the field of %q is %q", e, e.Field)
+						t.Errorf("the field of %q is %q", e.Message, e.Field)
 					}
 				}
 			}

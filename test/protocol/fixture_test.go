@@ -273,14 +273,14 @@ func wantJSON(t testing.TB, got any, want string) {
 	}
 }
 
-func wantError(t testing.TB, err error, code agent.Code, reason string, words ...string) *agent.Error {
+func wantError(t testing.TB, err error, code agent.Code, reason string, words ...string) agent.Error {
 	t.Helper()
 	e, ok := errors.AsType[*agent.Error](err)
 	if !ok || e.Code != code || e.Reason != reason {
 		t.Fatalf("got the error %#v, want %s/%s", err, code, reason)
 	}
 	wantWords(t, e.Message, words...)
-	return e
+	return *e
 }
 
 func wantWords(t testing.TB, text string, words ...string) {

@@ -316,7 +316,7 @@ func TestDynamicHost(t *testing.T) {
 	c := surfacetest.Connect(t, surfacetest.Attach(t, host))
 	wantJSON(t, must(c.Command(t.Context(), "move", object{"to": "[9007199254740993,2]", "speed": "1.5"})).Message, `{"to":[9007199254740993,2],"speed":1.5}`)
 	if e := wantError(t, c.Call(t.Context(), "move", object{"to": []int{1}, "speed": 9}, nil), agent.CodeInvalidArgument, agent.ReasonBadRequest, `Example: {"to":[1],"speed":1}`); e.Field != "speed" {
-		t.Errorf("the field of %q is %q", e, e.Field)
+		t.Errorf("the field of %q is %q", e.Message, e.Field)
 	}
 	wantError(t, c.Call(t.Context(), "move", nil, nil), agent.CodeInvalidArgument, agent.ReasonBadRequest, "to is missing")
 	if n := len(host.Commands()); n != 1 {

@@ -204,7 +204,7 @@ func TestClientThatNeverReads(t *testing.T) {
 	if err := send(3, agent.MethodCancel, object{"sequence": 1}); err != nil {
 		t.Fatalf("the cancel was not read: %v", err)
 	}
-	receive(t, l.stopped)
+	_ = receive(t, l.stopped)
 	taken := 0
 	for send(4, agent.MethodCall, echo) == nil {
 		if taken++; taken > 100 {

@@ -71,7 +71,7 @@ func TestMCPCancelPingAndEndOfInput(t *testing.T) {
 	receive(t, l.entered)
 	wantJSON(t, r.ask(`{"jsonrpc":"2.0","id":"p","method":"ping"}`), `{"jsonrpc":"2.0","id":"p","result":{}}`)
 	r.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
-	receive(t, l.stopped)
+	_ = receive(t, l.stopped)
 	must(io.WriteString(r, toolCall(3, "lab_add", "{}"))) // without a line feed
 	_ = r.Close()
 	close(l.release)
@@ -97,14 +97,14 @@ func TestMCPCancelOverHTTP(t *testing.T) {
 	if body := receive(t, replied); body != "" {
 		t.Errorf("a cancelled call got %s", body)
 	}
-	receive(t, l.stopped)
+	_ = receive(t, l.stopped)
 
 	conn, body := dialRaw(t, url), `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"lab_block",`+modernMeta+`}}`
 	must(fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: localhost\r\nMCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\n"+
 		"Mcp-Name: lab_block\r\nContent-Length: %d\r\n\r\n%s", len(body), body))
 	receive(t, l.entered)
 	_ = conn.Close() // which is how a modern client cancels
-	receive(t, l.stopped)
+	_ = receive(t, l.stopped)
 }
 
 // A client that shows structured content in place of the rest still gets the picture, and a warning is in both forms.

@@ -56,9 +56,9 @@ func (c *Conn) Read(p []byte) (int, error) {
 		return n, nil
 	}
 	if c.midMessage {
-		_ = c.Conn.SetReadDeadline(time.Now().Add(c.rt.Limits().ReadStall)) // the read reports a closed socket
+		_ = c.SetReadDeadline(time.Now().Add(c.rt.Limits().ReadStall)) // the read reports a closed socket
 	} else if c.deadline {
-		_ = c.Conn.SetReadDeadline(time.Time{})
+		_ = c.SetReadDeadline(time.Time{})
 	}
 	if c.deadline = c.midMessage; c.finished.Load() {
 		return 0, io.EOF
@@ -91,13 +91,13 @@ func (c *Conn) SetWriteDeadline(time.Time) error { return nil }
 // Finish ends the input, so that the connection closes once its reply is written.
 func (c *Conn) Finish() {
 	c.finished.Store(true)
-	_ = c.Conn.SetReadDeadline(longAgo)
+	_ = c.SetReadDeadline(longAgo)
 }
 
 // Close closes the socket.
 func (c *Conn) Close() error {
 	if c.Unread.Swap(false) {
-		_ = c.Conn.SetReadDeadline(time.Time{})
+		_ = c.SetReadDeadline(time.Time{})
 		stream.Linger(c.Conn)
 	}
 	err := c.Conn.Close()
@@ -111,7 +111,7 @@ const watchAfter = 20 * time.Millisecond
 // Watch returns a channel that closes if the peer leaves. Call stop before the next Read.
 func (c *Conn) Watch() (gone <-chan struct{}, stop func()) {
 	left, done := make(chan struct{}), make(chan struct{})
-	_ = c.Conn.SetReadDeadline(time.Time{})
+	_ = c.SetReadDeadline(time.Time{})
 	timer := time.AfterFunc(watchAfter, func() {
 		defer close(done)
 		var next [1]byte // of a pipelined request
@@ -122,7 +122,7 @@ func (c *Conn) Watch() (gone <-chan struct{}, stop func()) {
 	})
 	return left, func() {
 		if !timer.Stop() {
-			_ = c.Conn.SetReadDeadline(longAgo)
+			_ = c.SetReadDeadline(longAgo)
 			<-done
 			c.deadline = true
 		}
@@ -142,9 +142,9 @@ func Hijack(rt *actors.Runtime, ctx *fasthttp.RequestCtx, serve func(*Conn)) {
 		defer c.Close()
 		// The server's read buffer goes back to its pool when this returns, so it is emptied now and never used again.
 		c.hijacked, c.midMessage, c.deadline = true, false, false
-		_ = c.Conn.SetReadDeadline(longAgo)
+		_ = c.SetReadDeadline(longAgo)
 		early, _ := io.ReadAll(buffered)
-		_ = c.Conn.SetReadDeadline(time.Time{})
+		_ = c.SetReadDeadline(time.Time{})
 		if len(early) > 0 {
 			c.early = early
 		}

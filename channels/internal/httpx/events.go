@@ -139,7 +139,7 @@ func (s *Stream) Read(frames []agent.Frame) ([]agent.Frame, error) {
 		s.First = nil
 		return append(frames, first...), nil
 	}
-	_ = s.conn.Conn.SetReadDeadline(time.Now().Add(pingEvery))
+	_ = s.conn.SetReadDeadline(time.Now().Add(pingEvery))
 	var ignored [64]byte
 	for !s.conn.finished.Load() {
 		if _, err := s.conn.Conn.Read(ignored[:]); errors.Is(err, os.ErrDeadlineExceeded) {
