@@ -269,4 +269,13 @@ func TestAGuessedSheetIsTold(t *testing.T) {
 	})
 	wantWarning(t, part.Warnings(), "was guessed")
 	wantAt(t, "the centroid", propertiesOf(t, part).Centroid, r3.Vec{Z: 15.0 / 8})
+
+	// An edge that is no seam may lie on the profile by chance, and settles nothing.
+	part = build(t, func(w *fixture.Writer) fixture.Ref {
+		circle := w.Add("CIRCLE('',%v,5.)", w.Axes(origin, r3.Vec{Y: -1}, xAxis))
+		ball := w.Add("SURFACE_OF_REVOLUTION('',%v,%v)", circle, w.Add("AXIS1_PLACEMENT('',%v,%v)", w.Point(origin), w.Direction(zAxis)))
+		rim := w.Arc(origin, zAxis, r3.V(5, 0, 0), r3.V(5, 0, 0))
+		return w.Solid(w.Face(ball, true, []fixture.Use{rim}), w.Face(w.Plane(origin, zAxis), false, []fixture.Use{rim.Back()}))
+	})
+	wantWarning(t, part.Warnings(), "was guessed")
 }

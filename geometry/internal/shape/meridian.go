@@ -19,9 +19,9 @@ const seamShare = 1e-5
 // OneSheet returns the stretch of a profile, between its crossings of the axis,
 // whose sweep passes nearest to some points. Of sheets that are as near as each
 // other it takes the one that passes through a point unturned, as at a seam; failing
-// that, the one on which a closed profile starts, or an open one's longest. That
-// is a guess, if there are points.
-func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) (best *SplineCurve, guessed bool) {
+// that, the one on which a closed profile starts, or an open one's longest. With
+// points, that is a guess unless they settle it and some are known to be on a seam.
+func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec, hasSeam bool) (best *SplineCurve, guessed bool) {
 	out, cuts := axisCrossings(profile, origin, axis)
 	if len(cuts) == 0 {
 		return profile, false
@@ -54,7 +54,7 @@ func OneSheet(profile *SplineCurve, origin, axis r3.Vec, points []r3.Vec) (best 
 			seamed = seamed || radial.Unit().Dist(side) < seamShare
 		}
 		if tied := best != nil && miss >= least/2 && miss < 2*least; tied || miss < least/2 {
-			guessed = tied && seamed == bestSeamed && len(points) > 0
+			guessed = tied && (seamed == bestSeamed || !hasSeam) && len(points) > 0
 		}
 		if best == nil || miss < least/2 || miss < 2*least && seamed && !bestSeamed {
 			best, least, bestSeamed = sheet, miss, seamed

@@ -3,6 +3,7 @@ package step
 import (
 	"math"
 
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
 	"github.com/agentsurface/agentsurface/geometry/internal/shape"
 	"github.com/agentsurface/agentsurface/geometry/r3"
 )
@@ -167,7 +168,7 @@ func (g *geometry) revolution(a args, around r3.Box) sheet {
 	profile := c.spline(a.ref(0))
 	g.reader.spend(a.owner, 12*profile.Bytes())
 	if profile.Range().Closed || !around.IsEmpty() {
-		profile, g.guessed = shape.OneSheet(profile, axis.Origin, axis.Z, g.edgePoints())
+		profile, g.guessed = shape.OneSheet(profile, axis.Origin, axis.Z, g.edgePoints(), g.hasSeam(&axis))
 	}
 	s := shape.Revolve(profile, axis.Origin, axis.Z)
 	if around.IsEmpty() {
@@ -187,6 +188,23 @@ func (g *geometry) edgePoints() (points []r3.Vec) {
 		}
 	}
 	return points
+}
+
+// hasSeam reports whether the face uses an edge twice, or has one from pole to pole.
+func (g *geometry) hasSeam(axis *r3.Transform) bool {
+	atPole := func(e *brep.Edge, v *brep.Vertex) bool {
+		return v.Point.Sub(axis.Origin).Reject(axis.Z).Norm() < 1e-6*e.Box.Diagonal()
+	}
+	seen := map[*brep.Edge]bool{}
+	for _, loop := range g.loops {
+		for _, use := range loop {
+			if e := use.Edge; seen[e] || e.Start != e.End && atPole(e, e.Start) && atPole(e, e.End) {
+				return true
+			}
+			seen[use.Edge] = true
+		}
+	}
+	return false
 }
 
 // revolvedLine returns the plane, cylinder or cone that a line sweeps near a
