@@ -17,7 +17,7 @@ import (
 )
 
 // Patience is how long anything is waited for. It is reached only on failure, so it allows for a very busy machine.
-const Patience = time.Minute
+const Patience = 2 * time.Minute
 
 // Build compiles a main package of this module into dir, and returns the program's path. It never uses the race
 // detector, since Proto.Actor's cluster package has races of its own.

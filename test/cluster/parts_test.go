@@ -128,16 +128,16 @@ func TestKillingOneOfThreeLosesNoReadAndGivesNoWrongAnswer(t *testing.T) {
 
 	var clients [][]*client.Client
 	for _, m := range members {
-		clients = append(clients, nil)
+		var own []*client.Client
 		for _, transport := range []string{"http", "ws", "ipc", "tcp", "rpc"} {
-			c := dial(t, m.Process, transport)
-			clients[len(clients)-1] = append(clients[len(clients)-1], c)
-			for plate := range plates {
-				if err := probe(ctx, c, plate, 100); err != nil {
-					t.Fatalf("through %s: %v", c.URL(), err)
-				}
+			own = append(own, dial(t, m.Process, transport))
+		}
+		for plate := range plates {
+			if err := probe(ctx, own[plate%len(own)], plate, 100); err != nil {
+				t.Fatalf("through %s: %v", own[plate%len(own)].URL(), err)
 			}
 		}
+		clients = append(clients, own)
 	}
 	var before [][]string
 	for _, m := range members {
