@@ -143,5 +143,5 @@ func againstPython(b *testing.B, job pythonJob, hits []geometry.Hit, local func(
 	b.ReportMetric(calls*float64(b.N)/total[0], "python-calls/s")
 	b.ReportMetric(calls*float64(b.N)/total[1], "go-calls/s")
 	b.ReportMetric(total[1]/total[0], "ratio")
-	b.ReportMetric(median[1]/median[0], "median-ratio") // other work on the machine moves this one less
+	b.ReportMetric(median[1]/median[0], "median-ratio") // of the middle call on each side
 }
