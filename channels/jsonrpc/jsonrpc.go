@@ -124,11 +124,10 @@ func (*client) Append(dst []byte, f *agent.Frame) ([]byte, error) {
 
 func decodeReply(frames []agent.Frame, m codecs.Message) ([]agent.Frame, error) {
 	var e codecs.Envelope
-	if refusal := cmp.Or(m.Refusal, e.Read(m.Payload, stream.ClientLimits.Nesting, "id")); refusal != nil {
-		return frames, refusal
+	f, err := stream.ReadReply(m, &e)
+	if err != nil {
+		return frames, err
 	}
-	f := agent.Frame{Kind: agent.FrameResponse, Payload: e.Result}
-	codecs.SetID(&f, e.ID)
 	if e.Method != "" {
 		f.Kind, f.Method, f.Payload = agent.FrameEvent, e.Method, e.Params
 	} else if value.KindOf(e.Error) == value.Object {

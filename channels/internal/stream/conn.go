@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -79,6 +80,16 @@ func Linger(peer io.Closer) {
 			_, _ = io.Copy(io.Discard, struct{ io.Reader }{socket})
 		}
 	}
+}
+
+// ReadReply starts a client's decoding of one JSON message: it fills e, and returns a response with its id and result.
+func ReadReply(m codecs.Message, e *codecs.Envelope) (agent.Frame, error) {
+	if refusal := cmp.Or(m.Refusal, e.Read(m.Payload, ClientLimits.Nesting, "id")); refusal != nil {
+		return agent.Frame{}, refusal
+	}
+	f := agent.Frame{Kind: agent.FrameResponse, Payload: e.Result}
+	codecs.SetID(&f, e.ID)
+	return f, nil
 }
 
 // A Doorman watches the first lines of a connection to a line protocol. A web page can make a browser POST to any
