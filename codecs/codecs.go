@@ -209,8 +209,8 @@ func NewRefusal(cmd *agent.Command, e *agent.Error) *Result {
 	return out
 }
 
-// Err returns the refusal in the result, or nil if it is OK.
-func (r *Result) Err() *agent.Error {
+// Err returns the refusal in the result, which is an *agent.Error, or nil if it is OK.
+func (r *Result) Err() error {
 	if r.OK {
 		return nil
 	}

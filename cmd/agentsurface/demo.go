@@ -79,11 +79,11 @@ func demo(ctx context.Context, out io.Writer, dir string, duration time.Duration
 		{"probe, around (10, 10, 5)", "probe", map[string]any{"path": path, "point": [3]float64{10, 10, 5}, "limit": 2}},
 	} {
 		result, err := c.Command(ctx, step.action, step.params)
+		if err == nil {
+			err = result.Err()
+		}
 		if err != nil {
 			return err
-		}
-		if refusal := result.Err(); refusal != nil {
-			return refusal
 		}
 		fmt.Fprintf(out, "\n> %s\n%s\n", step.title, result.Message)
 	}
