@@ -118,12 +118,36 @@ func TestSeamsPolesAndNarrowPlacesMeshClosed(t *testing.T) {
 			w := fixture.NewWriter()
 			w.Place = r3.Pose(r3.V(300, -50, 7), [4]float64{3, 1, -2, 1})
 			m := fixture.Parse(t, w.Part(write(w)))
-			for _, deflection := range []float64{5, 0.05, 0.005} {
+			deflections := []float64{5, 0.05, 0.005}
+			if name == "wire" {
+				// A sag of half the radius adds 6% of area with no fold, which TestAWireDoesNotFold shows.
+				deflections[2] = 0.0005
+			}
+			for _, deflection := range deflections {
 				if _, closed := check(t, m, deflection); closed != 1 {
 					t.Errorf("open at %v", deflection)
 				}
 			}
 		})
+	}
+}
+
+func TestAWireDoesNotFold(t *testing.T) {
+	w := fixture.NewWriter()
+	m := fixture.Parse(t, w.Part(w.Ring(20, 0.01)))
+	bodies, err := mesh.Bodies(t.Context(), m, 0.005)
+	if err != nil {
+		t.Fatal(err)
+	}
+	placed, folded := mesh.Place(m, bodies, 0.005), 0
+	for i, number := range placed.Faces {
+		_, f := m.Face(int(number))
+		if c := placed.Corners(i); c[1].Sub(c[0]).Cross(c[2].Sub(c[0])).Dot(f.NormalNear(c[0])) <= 0 {
+			folded++
+		}
+	}
+	if folded > 0 || !bodies[0].Closed || placed.Deviation > 0.005 {
+		t.Errorf("%d of %d triangles face inward; closed %v, deviation %v", folded, len(placed.Faces), bodies[0].Closed, placed.Deviation)
 	}
 }
 
