@@ -38,8 +38,8 @@ const (
 // The queries of one turn. OCCT takes the start of each set, since it would need seconds for the whole. The whole is
 // too long for a branch predictor to learn.
 const (
-	rayCount, occtRays     = 1 << 17, 5000
-	pointCount, occtPoints = 1 << 13, 300
+	rayCount, occtRays     = 1 << 17, 2000
+	pointCount, occtPoints = 1 << 13, 100
 )
 
 // How far a peer's tally may be from ours, as a share. OCCT loses a few rays at edges, and Embree's are on a mesh.
@@ -152,7 +152,7 @@ func (c *comparison) compareKernel(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if held, err := c.hold(ctx, cast, c.partRounds()); err != nil {
+		if held, err := c.hold(ctx, cast, c.castRounds()); err != nil {
 			return err
 		} else if held {
 			result.cast = cast
@@ -161,7 +161,9 @@ func (c *comparison) compareKernel(ctx context.Context) error {
 	return nil
 }
 
-func (c *comparison) partRounds() int { return (c.rounds + 2) / 3 }
+// The kernel's turns are long, and its margins wide, so it gets fewer.
+func (c *comparison) castRounds() int { return (c.rounds + 1) / 2 }
+func (c *comparison) partRounds() int { return (c.rounds + 3) / 4 }
 
 func (c *comparison) compareQueries(ctx context.Context, r *partResult, part *geometry.Part, path string) error {
 	occt, err := startPaced(c.peerCommand("occt_bench", path, strconv.Itoa(occtRays), strconv.Itoa(occtPoints), "paced"))

@@ -70,7 +70,7 @@ func compare(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	flags.StringVar(&c.root, "root", ".", "the project's `folder`")
 	flags.StringVar(&c.bin, "bin", filepath.Dir(self), "the `folder` of occt_bench and embree_bench")
 	flags.StringVar(&c.profiles, "profiles", "", "write each server's CPU profiles in this `folder`")
-	flags.IntVar(&c.rounds, "rounds", 25, "turns of each server; work on a part gets a third as many")
+	flags.IntVar(&c.rounds, "rounds", 17, "turns of each server; cast gets half as many on each part, and the kernel a quarter")
 	flags.DurationVar(&c.turn, "turn", 150*time.Millisecond, "the measured time of one turn")
 	flags.IntVar(&c.subscribers, "subscribers", 1000, "of the events")
 	parts := flags.String("parts", "", "the `folder` of the six public parts, as NAME.step or NAME.step.gz (default: the files named, or else the project's plate)")

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -183,8 +184,12 @@ func (c *comparison) allocationDetail() string {
 func describeMachine() string {
 	text, _ := os.ReadFile("/proc/loadavg") // without it the load is blank
 	load, _, _ := strings.Cut(string(text), " ")
+	caution := ""
+	if busy, _ := strconv.ParseFloat(load, 64); busy >= float64(runtime.NumCPU()) {
+		caution = "\nThe machine was busy, so rates are low, tail latencies high, and the gain from a second core says little."
+	}
 	return fmt.Sprintf("Measured on %s: %s, %d logical CPUs, Linux, load average %s at the start.",
-		time.Now().UTC().Format(time.DateOnly), procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), load)
+		time.Now().UTC().Format(time.DateOnly), procField("/proc/cpuinfo", "model name"), runtime.NumCPU(), load) + caution
 }
 
 func versions() string {
@@ -206,7 +211,7 @@ func versions() string {
 // sections returns those that have any figures.
 func (c *comparison) sections(machine string) []section {
 	return slices.DeleteFunc([]section{
-		{"machine", fmt.Sprintf("%s\nEach server had %d turns of %v, and work on a part had %d.\nBuilt with %s.\n", machine, c.rounds, c.turn, c.partRounds(), versions())},
+		{"machine", fmt.Sprintf("%s\nTurns: %d of %v for each server; on each part, %d for `cast` and %d for the kernel.\nBuilt with %s.\n", machine, c.rounds, c.turn, c.castRounds(), c.partRounds(), versions())},
 		{"kernel", summary(c.kernelLines())}, {"parts", c.kernelDetail()},
 		{"runtime", summary(c.runtimeLines())}, {"servers", c.runtimeDetail()},
 		{"cast", c.castDetail()}, {"allocations", c.allocationDetail()},

@@ -145,7 +145,9 @@ func (c *comparison) served(s server, config bench.Config, weight float64) *cont
 			}
 		}
 		r, err := bench.Run(ctx, config)
-		if err == nil && (r.Errors > 0 || r.Completed == 0) {
+		if err == nil && r.Errors == 0 && r.Completed == 0 {
+			err = errStarved
+		} else if err == nil && r.Errors > 0 {
 			err = fmt.Errorf("%d completed, with the errors %v", r.Completed, r.Failures)
 		}
 		if err != nil {
