@@ -34,5 +34,5 @@ grep -E '^it is 0\.[0-9]+ mm into' <<<"$blind"
 
 MUJOCO_PYTHON="$python" go test -count=1 -run TestAwkwardParts ./geometry
 "$python" ../shared/accept/mjcf.py
-# The small budget keeps this short. docs/simulation.md has the run at the default one.
-"$python" test/mujoco/compile.py --max-pieces 300 ../shared/parts/real/*.step.gz
+# A sample, on a small budget, keeps this short. docs/simulation.md has the run of all at the default one.
+"$python" test/mujoco/compile.py --max-pieces 300 ../shared/parts/real/{caxif,nist-ftc,so101}-*.step.gz
