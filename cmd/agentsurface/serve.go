@@ -88,7 +88,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	if err == nil {
 		defer leave()
 		for _, status := range s.Health() {
-			fmt.Fprintf(cmd.OutOrStdout(), "%-5s %s\n", status.Name, status.Address)
+			fmt.Fprintf(cmd.OutOrStdout(), "%-8s %s\n", status.Name, status.Address)
 		}
 		err = s.Wait()
 	}
