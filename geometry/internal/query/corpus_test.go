@@ -37,6 +37,16 @@ type reference struct {
 	}
 }
 
+// sampled keeps one path in eight for a short run.
+func sampled(paths []string) (kept []string) {
+	for i, path := range paths {
+		if !testing.Short() || i%8 == 0 {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
 func sceneOf(t testing.TB, m *brep.Model) *query.Scene {
 	t.Helper()
 	scene, err := query.New(t.Context(), m)
@@ -47,7 +57,7 @@ func sceneOf(t testing.TB, m *brep.Model) *query.Scene {
 }
 
 func TestPublicPartsAgreeWithOCCT(t *testing.T) {
-	for _, path := range fixture.Shared(t, "real/*.expect.json") {
+	for _, path := range sampled(fixture.Shared(t, "real/*.expect.json")) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".expect.json"), func(t *testing.T) {
 			t.Parallel()
 			var want reference

@@ -113,7 +113,7 @@ func TestRaysThroughEdgesVerticesAndSeams(t *testing.T) {
 }
 
 func TestRaysThroughEdgesOfPublicParts(t *testing.T) {
-	for _, path := range fixture.Shared(t, "real/*.step.gz") {
+	for _, path := range sampled(fixture.Shared(t, "real/*.step.gz")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			if failed := checkWatertight(t, fixture.Load(t, path), 240); failed > 0 {
