@@ -22,6 +22,7 @@ import (
 	"sync"
 
 	"github.com/agentsurface/agentsurface/geometry/internal/brep"
+	"github.com/agentsurface/agentsurface/geometry/internal/par"
 	"github.com/agentsurface/agentsurface/geometry/internal/query"
 	"github.com/agentsurface/agentsurface/geometry/internal/regular"
 	"github.com/agentsurface/agentsurface/geometry/internal/step"
@@ -157,6 +158,7 @@ func read(ctx context.Context, r io.Reader, limits step.Limits, progress func(fl
 	if p.scene, err = query.New(ctx, p.model); err != nil {
 		return nil, err
 	}
+	par.Collect(int(p.source.Bytes))
 	if err = p.scene.MendVoids(ctx); err != nil {
 		return nil, err
 	}

@@ -147,12 +147,19 @@ func Read(ctx context.Context, data []byte, limits Limits, progress func(share f
 		return nil, err
 	}
 	r.describe()
+	size := len(f.text)
+	if len(r.repeats) == 0 {
+		// Nothing needs the text any more.
+		r = &reader{model: model}
+	}
+	par.Collect(size)
 	if err := model.Build(ctx, report(0.6, 1)); err != nil {
 		return nil, err
 	}
 	if r.checkRepeats(); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	par.Collect(size)
 	return model, cmp.Or(anyResolved(model), countable(model))
 }
 
