@@ -23,8 +23,8 @@ const (
 	backlogFactor = 4
 	// requestBytes is roughly what a waiting request holds, beside its parameters.
 	requestBytes = 1 << 10
-	// unknownReply is reserved for an action that has not replied yet. The default credit covers 16 of them.
-	unknownReply = 256 << 10
+	// unknownReply is reserved for an action that has not replied yet. The default credit covers 64 of them.
+	unknownReply = 64 << 10
 	// smallMessage is the size below which a connection's only request, or a write, is not refused or counted by
 	// the shared budget, so that other clients cannot starve a modest one.
 	smallMessage = 64 << 10
