@@ -75,7 +75,7 @@ func (c *Cursor) FirstHits(rays []Ray) []Hit {
 	hits, done := c.misses(len(rays)), 0
 	if c.hasKernels() {
 		for from := 0; from+simd.PacketSize <= len(rays); from += simd.PacketSize {
-			if run := rays[from : from+simd.PacketSize]; c.scene.isSmall() || c.scene.coherent(run) {
+			if run := rays[from : from+simd.PacketSize]; c.scene.forBatches().isSmall() || c.scene.coherent(run) {
 				c.castScattered(rays[done:from], hits[done:from])
 				c.castTogether(run, hits[from:])
 				done = from + simd.PacketSize
@@ -136,16 +136,27 @@ func (c *Cursor) castScattered(rays []Ray, hits []Hit) {
 
 // isPlain reports whether a first crossing, of a ray along d, needs no second look.
 func (b *body) isPlain(x *crossing, d r3.Vec) bool {
-	return x.where == brep.Inside && !(b.encloses && x.normal.Dot(d) > 0)
+	return x.where == brep.Inside && x.t >= 0 && !(b.encloses && x.normal.Dot(d) > 0)
 }
 
 // conclude makes a hit of a first crossing that is not plain, and reports whether there is one.
 func (c *Cursor) conclude(in *instance, x *crossing, ray *Ray, hit *Hit) bool {
-	if x.where == brep.Inside && in.body.tree.box.Contains(in.Place.LocalPoint(ray.O)) {
+	owner := in
+	if in.body.owners != nil {
+		owner = in.body.owners[x.face]
+	}
+	if b := owner.body; x.where == brep.Inside && x.t >= -b.touch && (!b.encloses || b.tree.box.Contains(owner.local(ray.O))) {
 		in.fill(hit, x)
 		return true
 	}
-	return c.firstIn(in, ray.O, ray.D, ray.Limit, hit)
+	if owner == in {
+		return c.firstIn(in, ray.O, ray.D, ray.Limit, hit)
+	}
+	first, found := c.First(ray.O, ray.D, ray.Limit)
+	if found {
+		*hit = first
+	}
+	return found
 }
 
 // firstRoot returns which is the nearer of a kernel's two roots that is not outside the face. Either is as likely, so it does not branch.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/agentsurface/agentsurface/geometry/internal/brep"
 	"github.com/agentsurface/agentsurface/geometry/internal/fixture"
 	"github.com/agentsurface/agentsurface/geometry/internal/query"
 	"github.com/agentsurface/agentsurface/geometry/r3"
@@ -103,6 +104,22 @@ func assortedScene(t testing.TB) *query.Scene {
 func TestBatchesGiveWhatSingleRaysDo(t *testing.T) {
 	checkBatches(t, assortedScene(t), 36)
 	checkBatches(t, sceneOf(t, fixture.Load(t, fixture.Own("housing.step.gz"))), 24)
+}
+
+func TestBatchesOfAFlattenedAssemblyGiveWhatSingleRaysDo(t *testing.T) {
+	for _, far := range []float64{0, 1e4, 1e8} { // at the last it is not flattened
+		m := &brep.Model{Instances: slices.Clone(assortedScene(t).Model.Instances)}
+		for i := range m.Instances {
+			in := &m.Instances[i]
+			if !slices.Contains(m.Bodies, in.Body) {
+				in.Body.Index, m.Bodies = len(m.Bodies), append(m.Bodies, in.Body)
+			}
+			if in.Place.Origin.X += far; i%3 == 1 {
+				in.Place.Y = in.Place.Y.Neg()
+			}
+		}
+		checkBatches(t, sceneOf(t, m), 24)
+	}
 }
 
 func TestBatchesOnPublicParts(t *testing.T) {

@@ -20,6 +20,8 @@ type body struct {
 	size     float64
 	encloses bool
 	*brep.Body
+	// owners has the instance of each face, in the body of a flattened scene. That has no Body.
+	owners []*instance
 
 	// The edges only matter to nearest points, so the tree that has them too waits for the first of those.
 	nearOnce sync.Once

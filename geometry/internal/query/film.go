@@ -22,6 +22,7 @@ type Film struct {
 func (s *Scene) Film(camera Camera, limit float64) *Film {
 	across, down := (camera.Width+TileSide-1)/TileSide, (camera.Height+TileSide-1)/TileSide
 	f := &Film{camera, limit, across, make([]bool, across*down)}
+	s = s.forBatches()
 	o := outliner{Film: f, scene: s, budget: len(f.covered)}
 	toCamera := camera.Frame.Inverse()
 	switch len(s.instances) {

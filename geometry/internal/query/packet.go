@@ -16,6 +16,8 @@ import (
 // time. A uint64 is a set of the rays.
 type packet struct {
 	*Cursor
+	// scene is the one that is walked.
+	scene *Scene
 	world simd.Rays
 	lens  simd.Lens
 	// outer is in the tree of the instances, and inner in that of one body.
@@ -42,8 +44,8 @@ func lowest(rays uint64) int { return bits.TrailingZeros64(rays) & (simd.PacketS
 
 // cast sets the hits of those of some rays of p.world that have one, and returns those rays.
 func (p *packet) cast(c *Cursor, rays uint64, hits []Hit) uint64 {
-	p.Cursor, p.tracer.Cursor, p.hits, p.hit = c, c, hits, 0
-	if s := c.scene; len(s.instances) == 1 {
+	p.Cursor, p.tracer.Cursor, p.scene, p.hits, p.hit = c, c, c.scene.forBatches(), hits, 0
+	if s := p.scene; len(s.instances) == 1 {
 		p.castIn(&s.instances[0], rays)
 	} else {
 		p.outer.Enter(&p.world, rays, &s.space)

@@ -27,6 +27,9 @@ type Scene struct {
 	space     simd.Space
 	// composed says that it came from [Compose].
 	composed bool
+	// flattened returns the copy that batches walk, which takes flatBytes. If that is 0 there is none.
+	flattened func() *Scene
+	flatBytes int
 }
 
 type instance struct {
@@ -67,6 +70,7 @@ func (s *Scene) Rebuild(ctx context.Context, bodies []*brep.Body) error {
 		s.place(&s.bodies[in.Body.Index], in, 0)
 	}
 	s.buildTop()
+	s.flattened, s.flatBytes = sync.OnceValue(s.flatten), s.flatCost()
 	return nil
 }
 
@@ -123,9 +127,9 @@ func buildBodies(ctx context.Context, bodies []*brep.Body, slot func(*brep.Body)
 func (s *Scene) Box() r3.Box { return s.tree.box }
 
 // Bytes estimates the memory that the scene holds beside its model, with what
-// the first nearest-point query will add.
+// the first nearest-point query and the first batch will add.
 func (s *Scene) Bytes() int {
-	total := 200*len(s.instances) + nodeBytes*len(s.tree.nodes)
+	total := s.flatBytes + 200*len(s.instances) + nodeBytes*len(s.tree.nodes)
 	for i := range s.bodies {
 		b := &s.bodies[i]
 		total += 400 + 2*nodeBytes*len(b.tree.nodes) + 8*len(b.cells) + 400*len(b.Edges)
@@ -176,7 +180,7 @@ func (c *Cursor) Stopped() bool { return c.stopped }
 // Release gives the cursor back. Slices that it returned are no longer valid.
 func (c *Cursor) Release() {
 	if c.batch != nil {
-		c.batch.packet.body = nil
+		c.batch.packet.scene, c.batch.packet.body = nil, nil
 		batches.Put(c.batch)
 	}
 	clear(c.nearest.best)

@@ -48,6 +48,9 @@ func newLeaf(kind leafKind, index int) leaf { return leaf(index<<simd.KindBits |
 func (l leaf) kind() leafKind { return leafKind(l & (1<<simd.KindBits - 1)) }
 func (l leaf) index() int32   { return int32(l >> simd.KindBits) }
 
+// isAnalytic reports whether the index is that of a face.
+func (l leaf) isAnalytic() bool { return l.kind() >= planeLeaf && l.kind() <= roundLeaf }
+
 const (
 	width     = simd.Width
 	nodeBytes = 224
@@ -236,6 +239,18 @@ func (t *tree) placedBox(place *r3.Transform) r3.Box {
 		box = box.Union(r3.Box{Min: middle.Sub(half), Max: middle.Add(half)})
 	}
 	return box
+}
+
+// leaves yields each leaf with its box.
+func (t *tree) leaves(yield func(leaf, r3.Box) bool) {
+	for k := range t.nodes {
+		node := &t.nodes[k]
+		for i := 0; i < width && hasChild(node, i); i++ {
+			if l := leaf(node.Child[i]); l.kind() != innerNode && !yield(l, t.childBox(node, i)) {
+				return
+			}
+		}
+	}
 }
 
 // hasChild reports whether a node's place i is used. The used ones come first.

@@ -15,6 +15,8 @@ import (
 // stack, in a queue for what it needs next. A kernel then does that for a whole queue.
 type wave struct {
 	*Cursor
+	// scene is the one that is walked.
+	scene  *Scene
 	queues simd.Queues
 	slots  [waveSize]slot
 	// rays and hits are those not yet begun.
@@ -58,7 +60,7 @@ func pieceOf(b *simd.SlantedBox) *shape.Piece {
 
 // cast fills in the hits, which begin as misses. It shortens each ray to its hit.
 func (w *wave) cast(c *Cursor, rays []Ray, hits []Hit) {
-	w.Cursor, w.tracer.Cursor, w.rays, w.hits = c, c, rays, hits
+	w.Cursor, w.tracer.Cursor, w.scene, w.rays, w.hits = c, c, c.scene.forBatches(), rays, hits
 	for kind := range leafKinds {
 		w.queues[kind].N = 0
 	}
