@@ -14,6 +14,7 @@ import (
 	"github.com/agentsurface/agentsurface/actors/internal/outbox"
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/internal/callctx"
+	"github.com/agentsurface/agentsurface/internal/envelope"
 	"github.com/agentsurface/agentsurface/internal/fault"
 )
 
@@ -36,6 +37,9 @@ type connection struct {
 	// The action that was called last, since a connection tends to repeat it.
 	lastCatalog *catalog.Catalog
 	lastEntry   *catalog.Entry
+	// memo has the envelope of the last call, and memoEntry its action if that verifies its own parameters.
+	memo      *envelope.Memo
+	memoEntry *catalog.Entry
 
 	live, order  list
 	untracked    *request   // running in place, and not yet on those lists

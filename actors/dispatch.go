@@ -12,8 +12,10 @@ import (
 	"github.com/agentsurface/agentsurface/actors/internal/metrics"
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/codecs"
+	"github.com/agentsurface/agentsurface/internal/arguments"
 	"github.com/agentsurface/agentsurface/internal/callctx"
 	"github.com/agentsurface/agentsurface/internal/clip"
+	"github.com/agentsurface/agentsurface/internal/envelope"
 	"github.com/agentsurface/agentsurface/internal/value"
 )
 
@@ -214,18 +216,55 @@ func readParams[T any](_ *connection, r *request, payload agent.Payload) *agent.
 }
 
 func readCall(c *connection, r *request, payload agent.Payload) *agent.Error {
-	call := &r.frame.Call
-	if !r.frame.Parsed {
-		refusal := codecs.DecodeCall(payload, r.rt.limits.Nesting, call)
-		if nested := call.Params; refusal != nil && r.frame.Flat && call.Action == "" && len(nested.Bytes) > 0 {
+	call, nesting := &r.frame.Call, r.rt.limits.Nesting
+	switch {
+	case r.frame.Parsed:
+		return c.bindCall(r)
+	case r.frame.Flat:
+		refusal := codecs.DecodeCall(payload, nesting, call)
+		if nested := call.Params; refusal != nil && call.Action == "" && len(nested.Bytes) > 0 {
 			call.Params = agent.Payload{}
-			refusal = codecs.DecodeCall(nested, r.rt.limits.Nesting, call)
+			refusal = codecs.DecodeCall(nested, nesting, call)
 		}
 		if refusal != nil {
 			return refusal
 		}
+		return c.bindCall(r)
+	case c.repeatsCall(r, payload):
+		return nil
 	}
-	actions := r.rt.currentCatalog()
+	if c.memo == nil {
+		c.memo = new(envelope.Memo)
+	}
+	c.memoEntry = nil
+	if refusal := c.memo.DecodeCall(payload, nesting, call); refusal != nil {
+		return refusal
+	}
+	refusal := c.bindCall(r)
+	if input, ok := r.command.Input.(arguments.Verifier); ok && refusal == nil && input.Nesting() < nesting {
+		c.memoEntry = r.entry
+	}
+	return refusal
+}
+
+// repeatsCall reads, in one pass, a right call that differs from the one before only in its parameters. For any
+// other it reports false, and leaves the request to be read the general way.
+func (c *connection) repeatsCall(r *request, payload agent.Payload) bool {
+	call := &r.frame.Call
+	if c.memoEntry == nil || c.memoEntry != c.lastEntry || c.lastCatalog != r.rt.currentCatalog() || !c.memo.Guess(payload, call) {
+		return false
+	}
+	if r.entry = c.memoEntry; r.bind() == nil && r.warnings == nil {
+		return true
+	}
+	*call, r.command, r.entry, r.warnings = agent.Call{}, agent.Command{}, nil, nil
+	r.place, r.ordering, r.finishesLater = r.method.place, nil, false
+	return false
+}
+
+// bindCall finds the action of a call whose envelope has been read, and binds its parameters.
+func (c *connection) bindCall(r *request) *agent.Error {
+	call, actions := &r.frame.Call, r.rt.currentCatalog()
 	if c.lastCatalog != actions || c.lastEntry == nil || c.lastEntry.ID != call.Action {
 		c.lastCatalog, c.lastEntry = actions, actions.Find(call.Action)
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"reflect"
 	"sync"
 
@@ -126,6 +127,7 @@ type typedAction[In, Out any] struct {
 	outline       *typed.Outline
 	checker       *typed.Checker // if the schema is not the type's own
 	outKind       reflect.Kind
+	nesting       int
 	refuseUnknown bool
 	reusable      bool // no method is given the address of a call's memory to keep
 	spareCalls    sync.Pool
@@ -161,6 +163,9 @@ func (t *typedAction[In, Out]) compile() (err error) {
 		t.InputSchema, t.InputType = t.input.Schema(typed.Input), in
 	}
 	t.outline, t.outKind, t.Bind = typed.OutlineOf(t.InputSchema), out.Kind(), t.bind
+	if t.nesting = math.MaxInt; t.checker == nil {
+		t.nesting = t.input.Nesting()
+	}
 	t.reusable = !t.input.LendsAddress() && !reflect.PointerTo(out).Implements(reflect.TypeFor[agent.Recycler]())
 	if out == reflect.TypeFor[agent.Result]() {
 		return nil
@@ -225,6 +230,9 @@ func (c *typedCall[In, Out]) action() *action { return &c.of.action }
 
 // UnknownArguments implements arguments.Noticer.
 func (c *typedCall[In, Out]) UnknownArguments() []typed.Unknown { return c.unknown }
+
+// Nesting implements arguments.Verifier.
+func (c *typedCall[In, Out]) Nesting() int { return c.of.nesting }
 
 func (c *typedCall[In, Out]) recycle() {
 	if t := c.of; t.reusable {

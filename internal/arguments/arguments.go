@@ -21,6 +21,12 @@ type Noticer interface {
 	UnknownArguments() []typed.Unknown
 }
 
+// A Verifier is an agent.Input whose action accepts, without a warning, only one well-formed value.
+type Verifier interface {
+	// Nesting returns how many arrays and objects can be open at once in such a value.
+	Nesting() int
+}
+
 // A Binder decodes and checks the parameters of one action.
 type Binder struct {
 	bind    func(agent.Payload, bool) (agent.Input, error)

@@ -24,21 +24,33 @@ var actionKey, paramsKey = value.EncodeKey("action"), value.EncodeKey("params")
 
 // DecodeCall reads the request of agent.call into call, whose Params then point into p.
 func DecodeCall(p agent.Payload, nesting int, call *agent.Call) *agent.Error {
+	_, refusal := decodeCall(p, nesting, call)
+	return refusal
+}
+
+// decodeCall also returns where in p the parameters end, or 0 if there are none.
+func decodeCall(p agent.Payload, nesting int, call *agent.Call) (paramsEnd int, refusal *agent.Error) {
 	if value.KindOf(p) != value.Object {
-		return BadRequest("", "agent.call takes an object, such as %s", callExample)
+		return 0, BadRequest("", "agent.call takes an object, such as %s", callExample)
 	}
 	r := callReader{Reader: value.NewReader(p, nesting)}
 	r.Kind()
 	r.read(call)
 	if err := r.Close(); err != nil {
-		return agent.AsError(err)
+		return 0, agent.AsError(err)
 	}
-	return r.refusal
+	return r.paramsEnd, r.refusal
 }
 
 type callReader struct {
 	*value.Reader
-	refusal *agent.Error
+	refusal   *agent.Error
+	paramsEnd int
+}
+
+func (r *callReader) skipParams(call *agent.Call) {
+	call.Params = r.Skip()
+	r.paramsEnd = r.Offset()
 }
 
 // read reads a value of kind Object.
@@ -48,7 +60,7 @@ func (r *callReader) read(call *agent.Call) {
 		call.Action = r.String()
 	}
 	if r.NextKey(&l, &paramsKey) {
-		call.Params = r.Skip()
+		r.skipParams(call)
 	}
 	for r.Next(&l) {
 		r.readMember(call)
@@ -78,7 +90,7 @@ func (r *callReader) readMember(call *agent.Call) {
 			call.Action = r.String()
 		}
 	case "params":
-		call.Params = r.Skip()
+		r.skipParams(call)
 	case "timeoutMs":
 		if r.is(value.Numeric, "timeoutMs") {
 			timeout, refusal := Timeout(r.Number().Float)

@@ -112,6 +112,9 @@ type Mark struct{ pos, depth int }
 // Mark returns the place before the next value.
 func (r *Reader) Mark() Mark { return Mark{r.pos, r.depth} }
 
+// Offset returns how many bytes have been read.
+func (r *Reader) Offset() int { return r.pos }
+
 // Since returns what has been read since a place.
 func (r *Reader) Since(m Mark) agent.Payload {
 	p := agent.Payload{Bytes: r.data[m.pos:r.pos:r.pos], Encoding: agent.MessagePack, Owned: r.owned}
