@@ -143,7 +143,7 @@ func (c *connection) part() {
 
 func (c *connection) assignWrite(d *driver) {
 	b := c.out.Take()
-	c.writing, c.creditless = len(b.Bytes), 0
+	c.writing, c.creditless = b.Len(), 0
 	c.writes++
 	d.task, d.buffer, d.wrote = taskWrite, b, true
 	if c.channel != nil { // the caller of an exchange counts and times its own writes

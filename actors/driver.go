@@ -219,15 +219,15 @@ func (d *driver) reportRun() {
 	d.ran.execution = execution{}
 }
 
-func (d *driver) write(write func([]byte) error) {
+func (d *driver) write(write func(*outbox.Buffer) error) {
 	b := d.buffer
 	d.buffer = nil
-	d.written = written{driver: d, err: write(b.Bytes)}
+	d.written = written{driver: d, err: write(b)}
 	b.Release()
 	d.link.send(&d.written)
 }
 
-func (d *driver) writeChannel(p []byte) (err error) {
+func (d *driver) writeChannel(b *outbox.Buffer) (err error) {
 	port := d.link.port
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -236,5 +236,8 @@ func (d *driver) writeChannel(p []byte) (err error) {
 		}
 	}()
 	port.check(fault.Writer)
-	return d.link.channel.Write(p)
+	if b.Loans != nil {
+		return d.link.channel.(partsWriter).WriteParts(b.Loans.Parts(b.Bytes), b.Len())
+	}
+	return d.link.channel.Write(b.Bytes)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/agentsurface/agentsurface/actors/internal/outbox"
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/internal/callctx"
 )
@@ -95,7 +96,7 @@ func (x *exchange) serve(d *driver) {
 		case taskRun:
 			x.run(d)
 		case taskWrite:
-			d.write(x.caller.Write)
+			d.write(func(b *outbox.Buffer) error { return x.caller.Write(b.Bytes) })
 		default:
 			x.wait()
 			d.askForTask()

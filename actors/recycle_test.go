@@ -3,11 +3,16 @@ package actors_test
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"math"
+	"os"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/document"
 	"github.com/agentsurface/agentsurface/surface"
 	"github.com/agentsurface/agentsurface/surface/client"
 	"github.com/agentsurface/agentsurface/surface/surfacetest"
@@ -56,4 +61,48 @@ func TestOnlyResultsThatNobodyKeepsAreRecycled(t *testing.T) {
 			t.Errorf("%s: %d results were recycled, want %d", name, recycled.Load(), c.want)
 		}
 	}
+}
+
+// A loan has more members than MessagePack's shortest header holds, so its header grows after its bytes are lent.
+type loan struct {
+	First                                       []byte
+	A, B, C, D, E, F, G, H, I, J, K, L, M, N, O int
+	Short, Last                                 []byte
+	Number                                      float64
+	recycled                                    *atomic.Int64
+}
+
+func (*loan) Lends() bool { return true }
+
+func (l *loan) Recycle() {
+	clear(l.First)
+	clear(l.Last)
+	l.recycled.Add(1)
+}
+
+func TestALentResultArrivesWholeAndIsRecycledOnce(t *testing.T) {
+	const calls = 24
+	var recycled atomic.Int64
+	result := func(seed int) *loan {
+		l := &loan{O: seed, Short: []byte{1}, recycled: &recycled}
+		l.First, l.Last = bytes.Repeat([]byte{byte(seed)}, 30_000*seed), bytes.Repeat([]byte{byte(-seed)}, 40_000)
+		if seed%8 == 0 {
+			l.Number = math.NaN() // which fails once the bytes have been lent
+		}
+		return l
+	}
+	def := surface.Define("lender")
+	surface.Action(def, "lend", "Lends", func(_ context.Context, in struct{ Seed int }) (*loan, error) { return result(in.Seed), nil }, surface.Concurrent())
+	conn := dial(t, surfacetest.Attach(t, def, surface.IPC(fmt.Sprint("agentsurface-lender-", os.Getpid()))), document.IPC)
+	var calling sync.WaitGroup
+	for seed := 1; seed <= calls; seed++ {
+		calling.Go(func() {
+			got, err := client.Call[loan](t.Context(), conn, "lend", struct{ Seed int }{seed})
+			if got.recycled = &recycled; (err != nil) != (seed%8 == 0) || err == nil && !reflect.DeepEqual(&got, result(seed)) {
+				t.Errorf("call %d got other bytes back: %v", seed, err)
+			}
+		})
+	}
+	calling.Wait()
+	eventually(t, "every result is recycled", func() bool { return recycled.Load() == calls })
 }

@@ -289,8 +289,8 @@ func (r *request) newReplied(reply *outbox.Buffer) *replied {
 		return nil
 	}
 	m := &replied{request: r, reply: reply}
-	if len(reply.Bytes) > unread.Small {
-		m.counted = len(reply.Bytes)
+	if reply.Len() > unread.Small {
+		m.counted = reply.Len()
 		r.rt.unread.Add(m.counted)
 	}
 	return m
@@ -302,17 +302,23 @@ func (r *request) encodeReply(out outcome) *outbox.Buffer {
 		return nil
 	}
 	learn, expected := r.entry != nil && out.err == nil && r.place != onInline && !r.streams(), 0
-	if learn {
+	lent := r.lend(out.value)
+	if lent != nil {
+		out.value = lent
+	} else if learn {
 		expected = r.entry.ReplyBytes()
 	}
 	b := outbox.NewBuffer(expected)
 	b.Bytes = r.appendReply(b.Bytes, &out)
+	if lent != nil && r.frame.Err == nil {
+		b.Loans = lent.Loans
+	}
 	if learn && r.frame.Err == nil {
-		r.entry.ObserveReply(len(b.Bytes))
+		r.entry.ObserveReply(b.Len())
 	}
 	r.observe()
 	r.frame.Value = nil
-	r.recycleResult(out.value)
+	r.recycleResult(out.value, b)
 	return b
 }
 
@@ -348,19 +354,6 @@ func (r *request) observe() {
 		code = cmp.Or(result.Code, agent.CodeFailed)
 	}
 	counts.Observe(r.link.port.index, r.rt.env.Now()-r.arrived, code)
-}
-
-// recycleResult frees the memory of an encoded result and of its request, unless the retry table or an interceptor
-// may have kept either.
-func (r *request) recycleResult(value any) {
-	result, ok := value.(agent.Recycler)
-	if !ok || r.frame.Call.IdempotencyKey != "" || r.rt.config.Execute != nil {
-		return
-	}
-	r.rt.Contain("action", result.Recycle)
-	if message, ok := r.frame.Tag.(agent.Recycler); ok {
-		message.Recycle()
-	}
 }
 
 func errTimeout(timeout time.Duration) *agent.Error {

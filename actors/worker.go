@@ -3,6 +3,7 @@ package actors
 import (
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/agentsurface/agentsurface/actors/internal/mailbox"
 	"github.com/agentsurface/agentsurface/internal/fault"
 )
 
@@ -15,7 +16,7 @@ type worker struct {
 }
 
 func spawnWorker(ctx actor.Context, rt *Runtime) *actor.PID {
-	return ctx.SpawnPrefix(rt.props(&worker{rt: rt}), "worker")
+	return ctx.SpawnPrefix(rt.props(&worker{rt: rt}, actor.WithDispatcher(mailbox.Dispatcher{})), "worker")
 }
 
 func (w *worker) Receive(ctx actor.Context) {

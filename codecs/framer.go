@@ -21,6 +21,8 @@ const (
 	firstBuffer = 1 << 10
 	// sharedBuffer matches what one read of a socket usually returns.
 	sharedBuffer = 64 << 10
+	// A frame of ownedFrame bytes is mostly packed data, which decoding would copy. A copy of the whole can be recycled.
+	ownedFrame = 16 << 10
 	// growth is the factor by which a large buffer grows. Four copies a third of the message; two would copy all of it.
 	growth = 4
 	// endBytes is how much of a refused message's start and end is searched for its id.
@@ -113,6 +115,8 @@ func (f *Framer) Buffered() (Message, bool) {
 		m := Message{Payload: agent.Payload{Bytes: pending[4:n:n]}}
 		if n-4 > f.limits.MessageBytes {
 			m.Refusal = TooLarge(f.limits.MessageBytes)
+		} else if n >= ownedFrame {
+			m.Bytes, m.Owned = append(takeSpare(n-4), m.Bytes...), true
 		}
 		return m, true
 	}

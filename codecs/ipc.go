@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/internal/typed"
 )
 
 var kindNames = [...]string{
@@ -42,14 +43,18 @@ func AppendIPC(dst []byte, f *agent.Frame) ([]byte, error) {
 	}
 	payload := len(out) + 4
 	out, err := AppendContent(append(out, 0, 0, 0, 0), agent.MessagePack, f)
-	if err == nil && len(out)-start > math.MaxInt32 {
+	end := len(out)
+	if lent, ok := f.Value.(*typed.Lent); ok {
+		end += lent.Len()
+	}
+	if err == nil && end-start > math.MaxInt32 {
 		err = agent.Errorf(agent.CodeResourceExhausted, agent.ReasonTooLarge, "a LocalIpc frame cannot exceed 2 GiB")
 	}
 	if err != nil {
 		return dst, err
 	}
-	binary.LittleEndian.PutUint32(out[start:], uint32(len(out)-start-4))
-	binary.LittleEndian.PutUint32(out[payload-4:], uint32(len(out)-payload))
+	binary.LittleEndian.PutUint32(out[start:], uint32(end-start-4))
+	binary.LittleEndian.PutUint32(out[payload-4:], uint32(end-payload))
 	return out, nil
 }
 

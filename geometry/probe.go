@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/agentsurface/agentsurface/geometry/internal/query"
 	"github.com/agentsurface/agentsurface/geometry/r3"
@@ -96,8 +97,9 @@ func (p *Part) LeadingHits(dst []Hit, ray Ray, count int) (hits []Hit, more int,
 	}
 	c := p.scene.Cursor()
 	found, more := c.Leading(ray.Origin, d, max(count, 1))
-	for _, hit := range found {
-		dst = append(dst, Hit{hit.Distance, hit.Face, hit.Normal})
+	dst = slices.Grow(dst, len(found))[:len(dst)+len(found)]
+	for i, added := 0, dst[len(dst)-len(found):]; i < len(added); i++ {
+		added[i].Distance, added[i].Face, added[i].Normal = found[i].Distance, found[i].Face, found[i].Normal
 	}
 	c.Release()
 	return dst, more, nil

@@ -140,9 +140,9 @@ func (s *Scene) cast(ctx context.Context, n int, maxDistance float64, read func(
 	if !(maxDistance >= 0) {
 		return &ArgumentError{"max_distance", fmt.Sprintf("the greatest distance is %v; give one that is not negative", maxDistance)}
 	}
-	// Fewer rays than this do not repay waking a core.
+	// Fewer rays than this do not repay waking a core. Each core gets two runs, so that one which starts late is not waited for.
 	const minGrain = 256
-	grain := min(max(n/par.Cores()+1, minGrain), query.MaxBatch, s.maxGrain())
+	grain := min((n/(2*par.Cores()*minGrain)+1)*minGrain, query.MaxBatch, s.maxGrain())
 	bad, err := s.batch(ctx, n, grain, func(c *query.Cursor, from, to int) int {
 		rays := c.Rays()[:to-from]
 		read(from, rays)

@@ -74,13 +74,24 @@ func (c *channel) Traits() agent.Traits {
 const largeWrite, wideBuffer = 256 << 10, 1 << 20
 
 func (c *channel) Write(p []byte) error {
-	if len(p) > largeWrite && !c.widened {
+	c.widenFor(len(p))
+	return c.Conn.Write(p)
+}
+
+// WriteParts lets the runtime send a large result without a copy.
+func (c *channel) WriteParts(parts net.Buffers, size int) error {
+	c.widenFor(size)
+	_, err := parts.WriteTo(c.Peer)
+	return err
+}
+
+func (c *channel) widenFor(size int) {
+	if size > largeWrite && !c.widened {
 		c.widened = true
 		if socket, ok := c.Peer.(*net.UnixConn); ok {
 			_ = socket.SetWriteBuffer(wideBuffer) // the usual one serves too
 		}
 	}
-	return c.Conn.Write(p)
 }
 
 // maxNameBytes bounds the method's name, which a reply repeats.

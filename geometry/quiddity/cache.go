@@ -20,9 +20,10 @@ type cache struct {
 	read   geometry.Options
 	panics *panicLog
 
-	// byName takes a key, with its path as a client wrote it, to its *entry. It lets a call that
-	// runs inline find its part without a lock.
+	// byName takes a key, with its path as a client wrote it, to its *alias. It lets a call that
+	// runs inline find its part without a lock. Most calls repeat the latest, which saves the hashing.
 	byName sync.Map
+	latest atomic.Pointer[alias]
 	// epoch counts the loads, and is the clock by which use is dated.
 	epoch, evictions atomic.Int64
 
@@ -40,6 +41,12 @@ type partKey struct {
 	meshUnit string
 	// saved says that the file is a saved recognition.
 	saved bool
+}
+
+// alias is one spelling of a part's path. Its entry is nil once that is dropped.
+type alias struct {
+	name  partKey
+	entry atomic.Pointer[entry]
 }
 
 // entry is one version of one part. That of a saved recognition has savedRevision in place of a Part.
@@ -61,9 +68,9 @@ type entry struct {
 	// results holds what tools have derived from it.
 	results results
 
-	// The cache's lock guards the rest. names are its keys in byName, and users counts the calls that hold it.
-	names []partKey
-	users int
+	// The cache's lock guards the rest. users counts the calls that hold it.
+	aliases []*alias
+	users   int
 	// These are its shares of the ledger's partBytes and inUseBytes.
 	bytes, inUseBytes int64
 }
@@ -81,9 +88,18 @@ const maxNames = 8
 
 // peek returns the part that a name last led to, or nil. It may be stale.
 func (c *cache) peek(name partKey) *entry {
-	found, _ := c.byName.Load(name)
-	e, _ := found.(*entry)
-	return e
+	if a := c.latest.Load(); a != nil && a.name == name {
+		if e := a.entry.Load(); e != nil {
+			return e
+		}
+	}
+	found, ok := c.byName.Load(name)
+	if !ok {
+		return nil
+	}
+	a := found.(*alias)
+	c.latest.Store(a)
+	return a.entry.Load()
 }
 
 // get returns the part at a path, and holds it in the budget until the call ends.
@@ -138,9 +154,12 @@ func (c *cache) getOrLoad(ctx context.Context, key partKey) (*entry, error) {
 func (c *cache) addName(e *entry, name partKey) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries[e.partKey] == e && len(e.names) < maxNames && !slices.Contains(e.names, name) {
-		e.names = append(e.names, name)
-		c.byName.Store(name, e)
+	if c.entries[e.partKey] == e && len(e.aliases) < maxNames && !slices.ContainsFunc(e.aliases, func(a *alias) bool { return a.name == name }) {
+		a := &alias{name: name}
+		a.entry.Store(e)
+		e.aliases = append(e.aliases, a)
+		c.byName.Store(name, a)
+		c.latest.Store(a)
 	}
 }
 
@@ -160,8 +179,9 @@ func (c *cache) add(e *entry) {
 
 // drop takes an entry out of the cache. The caller holds the lock.
 func (c *cache) drop(e *entry) {
-	for _, name := range e.names {
-		c.byName.CompareAndDelete(name, e)
+	for _, a := range e.aliases {
+		c.byName.CompareAndDelete(a.name, a)
+		a.entry.Store(nil)
 	}
 	delete(c.entries, e.partKey)
 	c.recount(e)

@@ -28,11 +28,8 @@ type frameAnswer struct {
 	Items   []byte  `json:"items,omitzero" jsonschema:"with a scene, an int32 each: the index of the item"`
 	Miss    float64 `json:"miss" jsonschema:"the depth and the face of a pixel that sees nothing"`
 	aboutScene
-	memory *packedMemory
+	inPacked
 }
-
-// Recycle implements agent.Recycler.
-func (a *frameAnswer) Recycle() { spareMemory.Put(a.memory) }
 
 func (h *Host) defineFrame() {
 	sceneTool(h, "frame", "Take a depth frame",
@@ -70,7 +67,7 @@ func (h *Host) frame(ctx context.Context, in frameParams) (*frameAnswer, error) 
 		}
 	}
 	hits, _, memory := newPackedHits(in.Width*in.Height, in.isScene(), 0)
-	a := &frameAnswer{in.Width, in.Height, hits.Distances, hits.Faces, hits.Normals, hits.Items, -1, about, memory}
+	a := &frameAnswer{in.Width, in.Height, hits.Distances, hits.Faces, hits.Normals, hits.Items, -1, about, inPacked{memory}}
 	return a, scene.FramePacked(ctx, camera, geometry.PackedHits(hits))
 }
 

@@ -5,11 +5,11 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/geometry"
 	"github.com/agentsurface/agentsurface/geometry/r3"
+	"github.com/agentsurface/agentsurface/internal/spare"
 	"github.com/agentsurface/agentsurface/surface"
 )
 
@@ -38,13 +38,24 @@ const hitBytes = 8 + 4 + 12 + 4
 // batch, whose garbage would cost more than some of the rays do, so they are reused.
 type packedMemory struct{ bytes []byte }
 
-var spareMemory = sync.Pool{New: func() any { return &packedMemory{[]byte{}} }}
+var spareMemory spare.Pool[packedMemory]
+
+// inPacked is the part of an answer whose arrays lie in a packedMemory.
+type inPacked struct{ memory *packedMemory }
+
+// Recycle implements agent.Recycler.
+func (p inPacked) Recycle() { spareMemory.Put(p.memory) }
+
+// Lends implements typed.Lender. A client that does not read must not hold on to the memory of an earlier, larger answer.
+func (p inPacked) Lends() bool { return cap(p.memory.bytes) <= len(p.memory.bytes)*5/4 }
 
 // newPackedHits returns room for n hits, every one of which must then be written, and for extra bytes after them.
 func newPackedHits(n int, items bool, extra int) (p packedHits, rest []byte, memory *packedMemory) {
-	memory = spareMemory.Get().(*packedMemory)
-	memory.bytes = slices.Grow(memory.bytes[:0], hitBytes*n+extra)
-	rest = memory.bytes[:hitBytes*n+extra]
+	if memory = spareMemory.Get(); memory == nil {
+		memory = &packedMemory{[]byte{}}
+	}
+	memory.bytes = slices.Grow(memory.bytes[:0], hitBytes*n+extra)[:hitBytes*n+extra]
+	rest = memory.bytes
 	take := func(size int) (b []byte) {
 		b, rest = rest[:size*n:size*n], rest[size*n:]
 		return b
@@ -83,8 +94,9 @@ func countPacked(field string, data []byte, numbers int, layout string) (int, er
 	return len(data) / (8 * numbers), nil
 }
 
-// inlineRays is the largest batch of rays that takes only microseconds.
-const inlineRays = 128
+// inlineRays is the largest batch that is cast on its connection's goroutine. On most parts it takes a few hundred
+// microseconds, to which the hand-overs would add half.
+const inlineRays = 1024
 
 type castParams struct {
 	onScene
@@ -95,11 +107,8 @@ type castParams struct {
 type castAnswer struct {
 	packedHits
 	aboutScene
-	memory *packedMemory
+	inPacked
 }
-
-// Recycle implements agent.Recycler.
-func (a *castAnswer) Recycle() { spareMemory.Put(a.memory) }
 
 func (h *Host) defineCast() {
 	sceneTool(h, "cast", "Cast packed rays",
@@ -146,11 +155,8 @@ type closestAnswer struct {
 	packedHits
 	Points []byte `json:"points" jsonschema:"three float64 each: the closest point of the part or the scene"`
 	aboutScene
-	memory *packedMemory
+	inPacked
 }
-
-// Recycle implements agent.Recycler.
-func (a *closestAnswer) Recycle() { spareMemory.Put(a.memory) }
 
 func (h *Host) defineClosest() {
 	sceneTool(h, "closest", "Find closest points",

@@ -41,6 +41,13 @@ type faceAt struct {
 	Component *int    `json:"component,omitempty" jsonschema:"in an assembly, the one that has the face"`
 }
 
+// set assigns the numbers one by one, which is much faster than building the arrays and copying them. Adding 0 is as in [wire].
+func (f *faceAt) set(part *geometry.Part, face int, at, normal r3.Vec, distance float64) {
+	f.Point[0], f.Point[1], f.Point[2] = at.X+0, at.Y+0, at.Z+0
+	f.Normal[0], f.Normal[1], f.Normal[2] = normal.X+0, normal.Y+0, normal.Z+0
+	f.Face, f.Distance, f.Component = face, distance, componentOf(part, face)
+}
+
 // probeAnswer has the first three fields for a ray, and the next three without one.
 type probeAnswer struct {
 	Hits     []faceAt `json:"hits,omitzero" jsonschema:"entries and exits alike, nearest first"`
@@ -108,7 +115,7 @@ func (a *probeAnswer) findNearest(e *entry, from point, limit int) error {
 	a.point = from
 	a.Nearest, a.Point, a.Side = a.few[:len(nearest)], &a.point, string(side)
 	for i, near := range nearest {
-		a.Nearest[i] = faceAt{near.Face, wire(near.Point), wire(near.Normal), near.Distance, componentOf(e.Part, near.Face)}
+		a.Nearest[i].set(e.Part, near.Face, near.Point, near.Normal, near.Distance)
 	}
 	return nil
 }
@@ -121,9 +128,10 @@ func (a *probeAnswer) cast(e *entry, ray geometry.Ray, limit int) error {
 	}
 	a.Hits, a.More = slices.Grow(a.few[:0], len(hits))[:len(hits)], more
 	a.Searched = max(minSearched, ray.Origin.Dist(e.centre)+e.radius)
+	along := (&geometry.Ray{Direction: ray.Direction}).At(1)
 	for i := range a.Hits {
 		hit := &hits[i]
-		a.Hits[i] = faceAt{hit.Face, wire(ray.At(hit.Distance)), wire(hit.Normal), hit.Distance, componentOf(e.Part, hit.Face)}
+		a.Hits[i].set(e.Part, hit.Face, ray.Origin.AddScaled(hit.Distance, along), hit.Normal, hit.Distance)
 	}
 	return nil
 }

@@ -43,6 +43,8 @@ func encodeAny(w *value.Writer, x any) error {
 		return unwritable(w.Float(x, 64))
 	case agent.Payload:
 		return unwritable(w.Copy(x))
+	case *Lent:
+		return x.encode(w)
 	default:
 		return encodeValue(w, reflect.ValueOf(x))
 	}
@@ -117,7 +119,7 @@ func (p *Plan) newEncoder() encodeFunc {
 	case formMap:
 		return p.mapEncoder()
 	case formStruct:
-		return p.structEncoder()
+		return p.encodeStruct
 	}
 	return scalarEncoders[p.typ.Kind()]
 }

@@ -50,65 +50,69 @@ func (f *field) find(at address) address {
 	return at.plus(f.offset)
 }
 
-// leavesOut reports whether the field's tag, which has omitempty or omitzero, leaves this value out.
-func (f *field) leavesOut(at address) bool {
-	switch f.shortcut {
-	case shortcutInt:
-		return isZero[int](at)
-	case shortcutFloat:
-		return isZero[float64](at)
-	case shortcutString:
-		return len(*as[string](at)) == 0
-	case shortcutPointer:
-		return isZero[address](at)
-	case shortcutSlice:
-		list := as[sliceHeader](at)
-		return list.len == 0 && (f.omitEmpty || list.start.isNil())
+func (p *Plan) encodeStruct(w *value.Writer, object address) error {
+	json := w.IsJSON()
+	if w.TooDeep() {
+		return unwritable(value.ErrTooDeep)
 	}
-	return f.omitted(at)
-}
-
-func (p *Plan) structEncoder() encodeFunc {
-	fields := p.fields
-	return func(w *value.Writer, object address) error {
-		json := w.IsJSON()
-		if w.TooDeep() {
-			return unwritable(value.ErrTooDeep)
+	if p.positional && !json {
+		return p.encodeSlots(w, object)
+	}
+	start, count := w.OpenMembers(), 0
+	buf, fields := w.Buf, p.fields
+	for i := range fields {
+		f := &fields[i]
+		at := f.find(object)
+		if at.isNil() {
+			continue
 		}
-		if p.positional && !json {
-			return p.encodeSlots(w, object)
-		}
-		start, count := w.OpenMembers(), 0
-		buf := w.Buf
-		for i := range fields {
-			f := &fields[i]
-			at := f.find(object)
-			if at.isNil() || f.omitted != nil && f.leavesOut(at) {
-				continue
-			}
-			count++
-			buf = f.key.Append(buf, json)
-			written := false
+		if f.omitted != nil {
+			var omit bool
 			switch f.shortcut {
 			case shortcutInt:
-				buf, written = value.AppendSmallInt(buf, json, *as[int](at))
+				omit = *as[int](at) == 0
 			case shortcutFloat:
-				buf, written = value.AppendFloat(buf, json, *as[float64](at))
-			case shortcutFloats:
-				buf, written = value.AppendFloats(buf, json, elements[float64](at, f.length))
+				omit = *as[float64](at) == 0
+			case shortcutString:
+				omit = *as[string](at) == ""
+			case shortcutPointer:
+				omit = as[address](at).isNil()
+			case shortcutSlice:
+				list := as[sliceHeader](at)
+				omit = list.len == 0 && (f.omitEmpty || list.start.isNil())
+			default:
+				omit = f.omitted(at)
 			}
-			if !written {
-				w.Buf = buf
-				if err := f.plan.encode(w, at); err != nil {
-					return within(f.name, err)
-				}
-				buf = w.Buf
+			if omit {
+				continue
 			}
 		}
-		w.Buf = buf
-		w.EndMembers(start, count)
-		return nil
+		count++
+		buf = f.key.Append(buf, json)
+		written := false
+		switch {
+		case f.shortcut == shortcutFloats:
+			buf, written = value.AppendFloats(buf, json, elements[float64](at, f.length))
+		case f.shortcut == shortcutInt && json:
+			buf, written = value.AppendNatural(buf, *as[int](at))
+		case f.shortcut == shortcutInt:
+			buf, written = value.AppendFixNum(buf, *as[int](at))
+		case f.shortcut == shortcutFloat && json:
+			buf, written = value.AppendDecimal(buf, *as[float64](at))
+		case f.shortcut == shortcutFloat:
+			buf, written = value.AppendDouble(buf, *as[float64](at))
+		}
+		if !written {
+			w.Buf = buf
+			if err := f.plan.encode(w, at); err != nil {
+				return within(f.name, err)
+			}
+			buf = w.Buf
+		}
 	}
+	w.Buf = buf
+	w.EndMembers(start, count)
+	return nil
 }
 
 // encodeSlots writes a fixed layout, which embeds no pointer.

@@ -70,6 +70,16 @@ type Plan struct {
 }
 
 type field struct {
+	// The field lies at offset, behind any embedded pointers. What each call reads comes first, to share cache lines.
+	embedded   []embedding
+	offset     uintptr
+	shortcut   shortcut
+	length     int                // of an array with a shortcut
+	omitted    func(address) bool // nil if it never is
+	key        value.Key
+	decode     *decodeFunc
+	setDefault func(address) error
+
 	name      string
 	goName    string // as in "Type.Field"
 	index     []int
@@ -84,16 +94,6 @@ type field struct {
 	description string
 	fallback    []byte // the default, as JSON
 	example     []byte
-
-	// The field lies at offset, behind any embedded pointers.
-	embedded   []embedding
-	offset     uintptr
-	shortcut   shortcut
-	length     int // of an array with a shortcut
-	key        value.Key
-	omitted    func(address) bool // nil if it never is
-	decode     *decodeFunc
-	setDefault func(address) error
 }
 
 // An embedding is a pointer to an embedded struct.

@@ -5,17 +5,23 @@ package value
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
-// AppendFloat appends a number, unless it is not finite, and reports whether it did.
-func AppendFloat(dst []byte, json bool, f float64) ([]byte, bool) {
-	switch {
-	case !isFinite(f):
+// AppendDecimal appends a number in JSON, unless it is not finite, and reports whether it did.
+func AppendDecimal(dst []byte, f float64) ([]byte, bool) {
+	if !isFinite(f) {
 		return dst, false
-	case json:
-		return appendFloat(dst, f), true
+	}
+	return appendFloat(dst, f), true
+}
+
+// AppendDouble is AppendDecimal for MessagePack.
+func AppendDouble(dst []byte, f float64) ([]byte, bool) {
+	if !isFinite(f) {
+		return dst, false
 	}
 	return appendDouble(dst, f), true
 }
@@ -30,12 +36,17 @@ func AppendFloats(dst []byte, json bool, list []float64) ([]byte, bool) {
 		return dst, false
 	}
 	if !json {
-		out := append(dst, msgpcode.FixedArrayLow|byte(len(list)))
-		for _, f := range list {
+		size := 1 + doubleBytes*len(list)
+		out := slices.Grow(dst, size)[:len(dst)+size]
+		out[len(dst)] = msgpcode.FixedArrayLow | byte(len(list))
+		rest := out[len(dst)+1:]
+		for i, f := range list {
 			if !isFinite(f) {
 				return dst, false
 			}
-			out = appendDouble(out, f)
+			double := (*[doubleBytes]byte)(rest[doubleBytes*i:])
+			double[0] = msgpcode.Double
+			binary.BigEndian.PutUint64(double[1:], math.Float64bits(f))
 		}
 		return out, true
 	}
@@ -49,15 +60,20 @@ func AppendFloats(dst []byte, json bool, list []float64) ([]byte, bool) {
 	return append(out, ']'), true
 }
 
-// AppendSmallInt appends an integer if it is from 0 to 127, or in JSON any that is not negative, and reports whether it did.
-func AppendSmallInt(dst []byte, json bool, i int) ([]byte, bool) {
-	switch {
-	case i >= 0 && json:
-		return appendUint(dst, uint64(i)), true
-	case i >= 0 && i <= int(msgpcode.PosFixedNumHigh):
-		return append(dst, byte(i)), true
+// AppendNatural appends an integer in JSON, unless it is negative, and reports whether it did.
+func AppendNatural(dst []byte, i int) ([]byte, bool) {
+	if i < 0 {
+		return dst, false
 	}
-	return dst, false
+	return appendUint(dst, uint64(i)), true
+}
+
+// AppendFixNum is AppendNatural for MessagePack, up to 127.
+func AppendFixNum(dst []byte, i int) ([]byte, bool) {
+	if uint(i) > uint(msgpcode.PosFixedNumHigh) {
+		return dst, false
+	}
+	return append(dst, byte(i)), true
 }
 
 // OpenMembers starts an object whose members begin with Key.Append. It returns where the object starts.

@@ -12,7 +12,7 @@ import (
 // doubleBytes is the size of a float64 in MessagePack.
 const doubleBytes = 9
 
-func isFinite(f float64) bool { return math.Abs(f) <= math.MaxFloat64 }
+func isFinite(f float64) bool { return f-f == 0 }
 
 // Floats reads the next value if it is an array of exactly as many numbers as dst holds, each in the usual form: a
 // finite float64 in MessagePack, a short decimal in JSON. If not, it reads nothing, and may have changed dst.

@@ -24,7 +24,9 @@ import (
 type Writer struct {
 	sink
 	// Memo is the caller's. It outlasts Close, so a later user of the Writer may find it.
-	Memo    any
+	Memo any
+	// Loans, if it is set, takes large byte strings in place of Buf.
+	Loans   *Loans
 	json    bool
 	depth   int
 	msgpack *msgpack.Encoder
@@ -61,7 +63,7 @@ func NewWriter(dst []byte, encoding agent.Encoding) *Writer {
 // Close recycles the Writer and returns the extended buffer.
 func (w *Writer) Close() []byte {
 	buf := w.Buf
-	w.Buf = nil
+	w.Buf, w.Loans = nil, nil
 	writers.Put(w)
 	return buf
 }
@@ -167,6 +169,10 @@ func (w *Writer) Binary(b []byte) {
 		return
 	}
 	_ = w.msgpack.EncodeBytesLen(len(b))
+	if w.Loans != nil && len(b) >= minLoan {
+		*w.Loans = append(*w.Loans, loan{len(w.Buf), b})
+		return
+	}
 	w.Buf = append(slices.Grow(w.Buf, len(b)+slack), b...)
 }
 
@@ -250,9 +256,16 @@ func (w *Writer) complete(g *Group) {
 		w.Buf[g.header] = fixed | byte(g.count)
 	case g.count <= math.MaxUint16:
 		w.Buf[g.header] = wide
-		w.Buf = slices.Insert(w.Buf, g.header+1, length[2:]...)
+		w.insertAfter(g.header, length[2:])
 	default:
 		w.Buf[g.header] = wide + 1 // the 32-bit code follows the 16-bit one
-		w.Buf = slices.Insert(w.Buf, g.header+1, length[:]...)
+		w.insertAfter(g.header, length[:])
+	}
+}
+
+func (w *Writer) insertAfter(at int, b []byte) {
+	w.Buf = slices.Insert(w.Buf, at+1, b...)
+	if w.Loans != nil {
+		w.Loans.shift(at, len(b))
 	}
 }

@@ -1,8 +1,9 @@
 package mailbox
 
 import (
-	"runtime"
 	"sync"
+
+	"github.com/agentsurface/agentsurface/internal/stack"
 )
 
 // A Runner runs tasks on as few goroutines as it can. An event wakes every subscriber, and a goroutine for each would
@@ -40,7 +41,7 @@ func (r *Runner) work() {
 		r.ensureSpare()
 		r.mu.Unlock()
 		if first {
-			growStack()
+			stack.Grow()
 		}
 		task.Run()
 		r.mu.Lock()
@@ -48,11 +49,16 @@ func (r *Runner) work() {
 	r.mu.Unlock()
 }
 
-// growStack gives a new goroutine the 8 KiB that a write needs, while it has no frames to move. Doubling twice at the
-// bottom of a deep call would copy and adjust them all each time.
-//
-//go:noinline
-func growStack() {
-	var frame [6 << 10]byte
-	runtime.KeepAlive(&frame)
+// Dispatcher is an actor.Dispatcher for actors that make deep calls. Like the library's, it starts a goroutine for each run.
+type Dispatcher struct{}
+
+// Schedule implements actor.Dispatcher.
+func (Dispatcher) Schedule(run func()) {
+	go func() {
+		stack.Grow()
+		run()
+	}()
 }
+
+// Throughput implements actor.Dispatcher. The mailbox does not ask.
+func (Dispatcher) Throughput() int { return 0 }

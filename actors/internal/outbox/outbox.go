@@ -5,6 +5,9 @@ package outbox
 import (
 	"slices"
 	"sync"
+
+	"github.com/agentsurface/agentsurface/internal/spare"
+	"github.com/agentsurface/agentsurface/internal/value"
 )
 
 const (
@@ -20,19 +23,30 @@ const (
 
 // A Buffer holds whole frames.
 type Buffer struct {
-	Bytes  []byte
-	shared bool
+	Bytes []byte
+	// Loans are the parts of them that are not in Bytes. GiveBack, if it is set, is called at the release.
+	Loans    value.Loans
+	GiveBack func()
+	shared   bool
 }
 
-var smallBuffers, largeBuffers sync.Pool
+// Len returns the bytes to write.
+func (b *Buffer) Len() int { return len(b.Bytes) + b.Loans.Len() }
+
+var (
+	smallBuffers sync.Pool
+	largeBuffers spare.Pool[Buffer]
+)
 
 // NewBuffer returns an empty buffer, for about so many bytes.
 func NewBuffer(expected int) *Buffer {
-	pool := &smallBuffers
+	var b *Buffer
 	if expected > largeBytes {
-		pool = &largeBuffers
+		b = largeBuffers.Get()
+	} else {
+		b, _ = smallBuffers.Get().(*Buffer)
 	}
-	if b, ok := pool.Get().(*Buffer); ok {
+	if b != nil {
 		return b
 	}
 	return &Buffer{Bytes: make([]byte, 0, min(max(expected+expected/8, minBytes), hugeBytes))}
@@ -46,12 +60,17 @@ func (b *Buffer) Owned() int {
 	if b.shared {
 		return 0
 	}
-	return len(b.Bytes)
+	return b.Len()
 }
+
+func (b *Buffer) mergeable() bool { return len(b.Bytes) <= mergeBytes && !b.shared && b.Loans == nil }
 
 // Release gives the buffer up.
 func (b *Buffer) Release() {
-	b.Bytes = b.Bytes[:0]
+	if b.GiveBack != nil {
+		b.GiveBack()
+	}
+	b.Bytes, b.Loans, b.GiveBack = b.Bytes[:0], nil, nil
 	switch {
 	case b.shared || cap(b.Bytes) > hugeBytes:
 	case cap(b.Bytes) > largeBytes:
@@ -75,13 +94,13 @@ func (o *Outbox) Owned() int { return o.owned }
 
 // Add takes over a buffer.
 func (o *Outbox) Add(b *Buffer) {
-	if len(b.Bytes) == 0 || len(b.Bytes) <= mergeBytes && !b.shared && o.tail() != nil {
+	if len(b.Bytes) == 0 || b.mergeable() && o.tail() != nil {
 		o.Copy(b.Bytes)
 		b.Release()
 		return
 	}
 	o.queue = append(o.queue, b)
-	o.len += len(b.Bytes)
+	o.len += b.Len()
 	o.owned += b.Owned()
 }
 
@@ -106,7 +125,7 @@ func (o *Outbox) tail() *Buffer {
 		return nil
 	}
 	last := o.queue[len(o.queue)-1]
-	if last.shared || len(last.Bytes) > mergeBytes {
+	if !last.mergeable() {
 		return nil
 	}
 	return last
@@ -119,7 +138,7 @@ func (o *Outbox) Take() *Buffer {
 	}
 	b := o.queue[0]
 	o.queue = slices.Delete(o.queue, 0, 1)
-	o.len -= len(b.Bytes)
+	o.len -= b.Len()
 	o.owned -= b.Owned()
 	return b
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/channels"
 	"github.com/agentsurface/agentsurface/internal/fault"
+	"github.com/agentsurface/agentsurface/internal/stack"
 )
 
 // A Listener accepts connections for one transport.
@@ -127,6 +128,7 @@ func (l *Listener) Accept(handle func(net.Conn)) error {
 			return err
 		}
 		go func() {
+			stack.Grow()
 			if !l.rt.Contain("connection", func() { handle(conn) }) {
 				_ = conn.Close()
 			}

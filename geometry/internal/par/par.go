@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/agentsurface/agentsurface/internal/stack"
 )
 
 // Panic is a panic within a loop, with the stack on which it was raised.
@@ -82,6 +84,7 @@ func (l *loop) run(isHelper bool) {
 }
 
 func (l *loop) help() {
+	stack.Grow()
 	l.run(true)
 	if l.working.Add(-1) > 0 {
 		helpers.Add(-1)
