@@ -186,12 +186,18 @@ func (r *tracer) finish(b *body, l leaf, search *shape.Newton) {
 	}
 }
 
-// quadricNormal returns the normal at a point inside a ruled face or a sphere's, and doubts a ray along d that grazes it.
-func (f *face) quadricNormal(p, d r3.Vec) (r3.Vec, brep.Location) {
+// curvedNormal returns the normal at a point inside a face that has a kernel, and doubts a ray along d that grazes it.
+func (f *face) curvedNormal(p, d r3.Vec) (r3.Vec, brep.Location) {
 	normal := p.Sub(f.Frame.Origin)
-	if f.kind == sphereLeaf {
-		normal = normal.Scale(f.out / normal.Norm())
-	} else {
+	switch {
+	case f.kind == sphereLeaf:
+		normal = normal.Scale(f.out / f.Cone[0])
+	case f.kind == ringLeaf:
+		radial := normal.Reject(f.Frame.Z)
+		normal = normal.AddScaled(-f.Cone[0]/radial.Norm(), radial).Scale(f.out / f.Tube[0])
+	case f.Cone[1] == 0:
+		normal = normal.Reject(f.Frame.Z).Scale(f.out / f.Cone[0])
+	default:
 		radial := normal.Reject(f.Frame.Z)
 		normal = radial.Scale(f.out*f.Cone[2]/radial.Norm()).AddScaled(-f.out*f.Cone[1], f.Frame.Z)
 	}

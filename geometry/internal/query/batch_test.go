@@ -23,7 +23,7 @@ func checkHit(t *testing.T, s *query.Scene, c *query.Cursor, ray query.Ray, got 
 		// Faces in one place may come in either order.
 		same = slices.ContainsFunc(c.All(ray.O, ray.D), func(h query.Hit) bool { return h.Face == got.Face && h.Normal.Dist(got.Normal) < 1e-4 })
 	}
-	if !same {
+	if !same || found && math.Abs(got.Normal.Norm()-1) > 1e-9 {
 		t.Errorf("%v gives %v in a batch, and %v alone", ray, got, want)
 	}
 }

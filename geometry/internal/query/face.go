@@ -11,20 +11,16 @@ import (
 
 // face is what a query needs of a brep.Face, close together.
 type face struct {
-	// Surface has the grid of the trim map. Its other fields are for a plane, a ruled face or a sphere.
+	// Surface has the grid of the trim map. Its other fields are for a plane, a ruled face, a sphere or a torus.
 	simd.Surface
 	states trimStates
 	// out is 1 where the surface's own normal points outward, and otherwise -1.
 	out  float64
 	kind leafKind
 
-	trim     *brep.Trim
-	analytic shape.Analytic
-	// torus is set for a torus, whose face lies from low to high along its axis.
+	trim      *brep.Trim
+	analytic  shape.Analytic
 	torus     *shape.Torus
-	low, high float64
-	// ring says that it has a hole. Cone then has its major radius, and the sine and cosine of the face's middle on its tube.
-	ring      bool
 	pieces    []shape.Piece
 	triangles [][3]r3.Vec
 }
@@ -55,10 +51,10 @@ func (f *face) init(source *brep.Face, scratch *[]brep.Location) {
 		f.kind, f.Frame, f.Cone[0] = sphereLeaf, f.centred(s.Frame), s.Radius
 	case *shape.Torus:
 		upright := (&shape.Torus{Frame: r3.Identity(), Major: s.Major, Minor: s.Minor}).Box(f.trim.PaddedRect()).Grow(1e-6 * s.Minor)
-		f.torus, f.low, f.high = s, upright.Min.Z, upright.Max.Z
-		if f.ring = s.Major > s.Minor*(1+1e-6); f.ring {
+		f.torus, f.Tube = s, [4]float64{s.Minor, upright.Min.Z, upright.Max.Z}
+		if s.Major > s.Minor*(1+1e-6) {
 			sin, cos := math.Sincos(rect.Center()[1])
-			f.Frame, f.Cone = f.centred(s.Frame), [4]float64{s.Major, sin, cos}
+			f.kind, f.Frame, f.Cone = ringLeaf, f.centred(s.Frame), [4]float64{s.Major, sin, cos}
 		}
 	case *shape.Spline:
 		f.kind = pieceLeaf
@@ -85,7 +81,7 @@ func (f *face) angles() int {
 	switch {
 	case f.kind == ruledLeaf:
 		return 1
-	case f.kind == sphereLeaf || f.ring:
+	case f.kind == sphereLeaf || f.kind == ringLeaf:
 		return 2
 	}
 	return 0
@@ -131,7 +127,7 @@ func (f *face) mapped(p r3.Vec) brep.Location {
 	v := q.Z * f.Cone[3]
 	if f.kind == sphereLeaf {
 		v = simd.PseudoAngle(math.Sqrt(q.X*q.X+q.Y*q.Y), q.Z)
-	} else if f.ring {
+	} else if f.kind == ringLeaf {
 		out, sin, cos := math.Sqrt(q.X*q.X+q.Y*q.Y)-f.Cone[0], f.Cone[1], f.Cone[2]
 		v = simd.PseudoAngle(out*cos+q.Z*sin, q.Z*cos-out*sin)
 	}

@@ -96,9 +96,11 @@ func (p *packet) visit(level *simd.Packet, nodes []simd.Node, index int32, rays 
 		case planeLeaf:
 			p.plane(child, meet)
 		case ruledLeaf:
-			p.quadric(child, p.untested(child, meet), simd.Cone)
+			p.curved(child, p.untested(child, meet), simd.Cone)
 		case sphereLeaf:
-			p.quadric(child, p.untested(child, meet), simd.Sphere)
+			p.curved(child, p.untested(child, meet), simd.Sphere)
+		case ringLeaf:
+			p.curved(child, p.untested(child, meet), simd.Torus)
 		case triangleLeaf:
 			p.triangle(child, meet)
 		case roundLeaf:
@@ -151,7 +153,7 @@ func (p *packet) flat(l leaf, rays uint64, states trimStates, normal r3.Vec, fac
 	p.testEach(l, unsure)
 }
 
-func (p *packet) quadric(l leaf, rays uint64, kernel func(*simd.Packet, uint64, *simd.Surface) uint64) {
+func (p *packet) curved(l leaf, rays uint64, kernel func(*simd.Packet, uint64, *simd.Surface) uint64) {
 	in, index := &p.inner, l.index()
 	f := &p.body.faces[index]
 	var unsure uint64
@@ -160,7 +162,7 @@ func (p *packet) quadric(l leaf, rays uint64, kernel func(*simd.Packet, uint64, 
 		switch k, where := f.firstRoot(in.T[0][i], in.T[1][i], in.Cell[0][i], in.Cell[1][i]); where {
 		case brep.Inside:
 			t, d := in.T[k&1][i], in.D.At(i)
-			normal, where := f.quadricNormal(in.O.At(i).AddScaled(t, d), d)
+			normal, where := f.curvedNormal(in.O.At(i).AddScaled(t, d), d)
 			p.first[i].set(in.Start[i]+t, normal, index, where)
 			p.shorten(i, t)
 		case doubtful:

@@ -197,7 +197,7 @@ func (r *tracer) test(b *body, l leaf) {
 	switch index := l.index(); l.kind() {
 	case planeLeaf:
 		r.plane(&b.faces[index], index)
-	case ruledLeaf, sphereLeaf, roundLeaf:
+	case ruledLeaf, sphereLeaf, ringLeaf, roundLeaf:
 		r.round(&b.faces[index], index)
 	case pieceLeaf:
 		cell := b.cells[index]
@@ -265,7 +265,7 @@ func (r *tracer) round(f *face, index int32) {
 		// A short range makes the quartic cheap to rule out.
 		axis := f.torus.Frame.Z
 		z, slope := r.o.Sub(f.torus.Frame.Origin).Dot(axis), r.d.Dot(axis)
-		if a, b := (f.low-z)/slope, (f.high-z)/slope; slope != 0 {
+		if a, b := (f.Tube[1]-z)/slope, (f.Tube[2]-z)/slope; slope != 0 {
 			from, to = max(from, min(a, b)), min(to, max(a, b))
 		}
 	}

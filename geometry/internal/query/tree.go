@@ -24,10 +24,11 @@ type leafKind uint8
 
 const (
 	innerNode leafKind = iota
-	// These index a body's faces. A ruled face is a cylinder or a cone, and a round one any other with a closed form.
+	// These index a body's faces. A ruled face is a cylinder or a cone, a ring a torus with a hole, and a round one any other with a closed form.
 	planeLeaf
 	ruledLeaf
 	sphereLeaf
+	ringLeaf
 	roundLeaf
 	// These index a body's cells.
 	pieceLeaf

@@ -40,7 +40,7 @@ const (
 // zeroAngles returns the parameters at which the map's pseudo-angles are 0.
 func (f *face) zeroAngles() shape.UV {
 	zero := f.trim.Rect.Center()
-	if !f.ring {
+	if f.kind != ringLeaf {
 		zero[1] = 0
 	}
 	return zero

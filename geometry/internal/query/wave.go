@@ -78,9 +78,11 @@ func (w *wave) cast(c *Cursor, rays []Ray, hits []Hit) {
 		case planeLeaf:
 			w.planes(q)
 		case ruledLeaf:
-			w.quadrics(q, (*simd.Queue).Cones)
+			w.curved(q, (*simd.Queue).Cones)
 		case sphereLeaf:
-			w.quadrics(q, (*simd.Queue).Spheres)
+			w.curved(q, (*simd.Queue).Spheres)
+		case ringLeaf:
+			w.curved(q, (*simd.Queue).Tori)
 		case triangleLeaf:
 			w.triangles(q)
 		case pieceLeaf:
@@ -214,7 +216,7 @@ func (w *wave) planes(q *simd.Queue) {
 	w.testUnsure(q, n)
 }
 
-func (w *wave) quadrics(q *simd.Queue, kernel func(*simd.Queue)) {
+func (w *wave) curved(q *simd.Queue, kernel func(*simd.Queue)) {
 	setSurfaces(q)
 	kernel(q)
 	var n sorter
@@ -225,7 +227,7 @@ func (w *wave) quadrics(q *simd.Queue, kernel func(*simd.Queue)) {
 	for _, i := range w.lists.inside[:n.inside] {
 		s := slotOf(q.Slots[i])
 		t := s.T[0]
-		normal, where := faceOf(s.Surface).quadricNormal(s.O.AddScaled(t, s.D), s.D)
+		normal, where := faceOf(s.Surface).curvedNormal(s.O.AddScaled(t, s.D), s.D)
 		s.first.set(s.Start+t, normal, leaf(s.Child).index(), where)
 		s.shorten(t)
 	}

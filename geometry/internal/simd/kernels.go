@@ -44,6 +44,11 @@ func coneSlots(q *Queue, n int)
 //go:noescape
 func sphereSlots(q *Queue, n int)
 
+// torusSlots is Queue.Tori.
+//
+//go:noescape
+func torusSlots(q *Queue, n int)
+
 // triangleSlots is Queue.Triangles.
 //
 //go:noescape
@@ -82,6 +87,12 @@ func Cone(p *Packet, rays uint64, s *Surface) uint64
 //
 //go:noescape
 func Sphere(p *Packet, rays uint64, s *Surface) uint64
+
+// Torus is like [Queue.Tori], for some rays.
+// It returns a mask that has, of those rays, the ones with a Cell that is not 0.
+//
+//go:noescape
+func Torus(p *Packet, rays uint64, s *Surface) uint64
 
 // Facet sets the first T and Cell of some rays, for a triangle.
 // It returns a mask that has, of those rays, the ones with a Cell that is not 0.

@@ -843,13 +843,13 @@ loop:
 	VADDPD       Y3, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y3
 	VBLENDVPS    Y2, Y0, Y3, Y0
-	VMOVUPD      32(SP), Y2
-	VEXTRACTF128 $0x01, Y2, X14
-	VMOVSD       X2, Slot_T+0(BX)
-	VMOVHPD      X2, Slot_T+0(DX)
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      32(SP), Y1
+	VEXTRACTF128 $0x01, Y1, X14
+	VMOVSD       X1, Slot_T+0(BX)
+	VMOVHPD      X1, Slot_T+0(DX)
 	VMOVSD       X14, Slot_T+0(SI)
 	VMOVHPD      X14, Slot_T+0(DI)
-	VANDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X14
 	VMOVSD       X0, Slot_Cell+0(BX)
 	VMOVHPD      X0, Slot_Cell+0(DX)
@@ -1142,13 +1142,13 @@ loop:
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VBLENDVPS    Y4, Y0, Y1, Y0
+	VANDPD       Y2, Y0, Y0
 	VMOVUPD      416(SP), Y1
 	VEXTRACTF128 $0x01, Y1, X14
 	VMOVSD       X1, Slot_T+0(BX)
 	VMOVHPD      X1, Slot_T+0(DX)
 	VMOVSD       X14, Slot_T+0(SI)
 	VMOVHPD      X14, Slot_T+0(DI)
-	VANDPD       Y2, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X14
 	VMOVSD       X0, Slot_Cell+0(BX)
 	VMOVHPD      X0, Slot_Cell+0(DX)
@@ -1238,13 +1238,13 @@ loop:
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+192(SB), Y2
 	VBLENDVPS    Y3, Y1, Y2, Y1
-	VMOVUPD      352(SP), Y2
-	VEXTRACTF128 $0x01, Y2, X14
-	VMOVSD       X2, Slot_T+8(BX)
-	VMOVHPD      X2, Slot_T+8(DX)
+	VANDPD       Y0, Y1, Y0
+	VMOVUPD      352(SP), Y1
+	VEXTRACTF128 $0x01, Y1, X14
+	VMOVSD       X1, Slot_T+8(BX)
+	VMOVHPD      X1, Slot_T+8(DX)
 	VMOVSD       X14, Slot_T+8(SI)
 	VMOVHPD      X14, Slot_T+8(DI)
-	VANDPD       Y0, Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X14
 	VMOVSD       X0, Slot_Cell+8(BX)
 	VMOVHPD      X0, Slot_Cell+8(DX)
@@ -1508,13 +1508,13 @@ loop:
 	VADDPD       Y1, Y4, Y1
 	VMOVUPD      constants<>+192(SB), Y4
 	VBLENDVPS    Y6, Y1, Y4, Y1
-	VMOVUPD      320(SP), Y4
-	VEXTRACTF128 $0x01, Y4, X14
-	VMOVSD       X4, Slot_T+0(BX)
-	VMOVHPD      X4, Slot_T+0(DX)
+	VANDPD       Y0, Y1, Y0
+	VMOVUPD      320(SP), Y1
+	VEXTRACTF128 $0x01, Y1, X14
+	VMOVSD       X1, Slot_T+0(BX)
+	VMOVHPD      X1, Slot_T+0(DX)
 	VMOVSD       X14, Slot_T+0(SI)
 	VMOVHPD      X14, Slot_T+0(DI)
-	VANDPD       Y0, Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X14
 	VMOVSD       X0, Slot_Cell+0(BX)
 	VMOVHPD      X0, Slot_Cell+0(DX)
@@ -1611,13 +1611,935 @@ loop:
 	VADDPD       Y0, Y1, Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VBLENDVPS    Y2, Y0, Y1, Y0
+	VANDPD       Y3, Y0, Y0
 	VMOVUPD      288(SP), Y1
 	VEXTRACTF128 $0x01, Y1, X14
 	VMOVSD       X1, Slot_T+8(BX)
 	VMOVHPD      X1, Slot_T+8(DX)
 	VMOVSD       X14, Slot_T+8(SI)
 	VMOVHPD      X14, Slot_T+8(DI)
+	VEXTRACTF128 $0x01, Y0, X14
+	VMOVSD       X0, Slot_Cell+8(BX)
+	VMOVHPD      X0, Slot_Cell+8(DX)
+	VMOVSD       X14, Slot_Cell+8(SI)
+	VMOVHPD      X14, Slot_Cell+8(DI)
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop
+	VZEROUPPER
+	RET
+
+// func torusSlots(q uintptr, n uintptr)
+// Requires: AVX
+TEXT ·torusSlots(SB), $1280-16
+	MOVQ q+0(FP), R12
+	MOVQ n+8(FP), R13
+	LEAQ (R12)(R13*8), R13
+
+loop:
+	MOVQ         Queue_Slots+0(R12), BX
+	MOVQ         Queue_Slots+8(R12), DX
+	MOVQ         Queue_Slots+16(R12), SI
+	MOVQ         Queue_Slots+24(R12), DI
+	MOVQ         Slot_Surface+0(BX), R8
+	MOVQ         Slot_Surface+0(DX), R9
+	MOVQ         Slot_Surface+0(SI), R10
+	MOVQ         Slot_Surface+0(DI), R11
+	VMOVUPD      Slot_O+0(BX), X0
+	VINSERTF128  $0x01, Slot_O+0(SI), Y0, Y0
+	VMOVUPD      Slot_O+0(DX), X1
+	VINSERTF128  $0x01, Slot_O+0(DI), Y1, Y1
+	VUNPCKLPD    Y1, Y0, Y2
+	VUNPCKHPD    Y1, Y0, Y0
+	VMOVUPD      Slot_O+16(BX), X1
+	VINSERTF128  $0x01, Slot_O+16(SI), Y1, Y1
+	VMOVUPD      Slot_O+16(DX), X3
+	VINSERTF128  $0x01, Slot_O+16(DI), Y3, Y3
+	VUNPCKLPD    Y3, Y1, Y1
+	VMOVUPD      Slot_D+0(BX), X3
+	VINSERTF128  $0x01, Slot_D+0(SI), Y3, Y3
+	VMOVUPD      Slot_D+0(DX), X4
+	VINSERTF128  $0x01, Slot_D+0(DI), Y4, Y4
+	VUNPCKLPD    Y4, Y3, Y5
+	VUNPCKHPD    Y4, Y3, Y3
+	VMOVUPD      Slot_D+16(BX), X4
+	VINSERTF128  $0x01, Slot_D+16(SI), Y4, Y4
+	VMOVUPD      Slot_D+16(DX), X6
+	VINSERTF128  $0x01, Slot_D+16(DI), Y6, Y6
+	VUNPCKLPD    Y6, Y4, Y4
+	VMOVUPD      Surface_Frame+0(R8), X6
+	VINSERTF128  $0x01, Surface_Frame+0(R10), Y6, Y6
+	VMOVUPD      Surface_Frame+0(R9), X7
+	VINSERTF128  $0x01, Surface_Frame+0(R11), Y7, Y7
+	VUNPCKLPD    Y7, Y6, Y8
+	VUNPCKHPD    Y7, Y6, Y6
+	VMOVUPD      Surface_Frame+16(R8), X7
+	VINSERTF128  $0x01, Surface_Frame+16(R10), Y7, Y7
+	VMOVUPD      Surface_Frame+16(R9), X9
+	VINSERTF128  $0x01, Surface_Frame+16(R11), Y9, Y9
+	VUNPCKLPD    Y9, Y7, Y10
+	VSUBPD       Y8, Y2, Y2
+	VSUBPD       Y6, Y0, Y0
+	VSUBPD       Y10, Y1, Y1
+	VUNPCKHPD    Y9, Y7, Y6
+	VMOVUPD      Surface_Frame+32(R8), X7
+	VINSERTF128  $0x01, Surface_Frame+32(R10), Y7, Y7
+	VMOVUPD      Surface_Frame+32(R9), X8
+	VINSERTF128  $0x01, Surface_Frame+32(R11), Y8, Y8
+	VUNPCKLPD    Y8, Y7, Y9
+	VUNPCKHPD    Y8, Y7, Y7
+	VMULPD       Y6, Y2, Y8
+	VMULPD       Y9, Y0, Y10
+	VADDPD       Y10, Y8, Y8
+	VMULPD       Y7, Y1, Y10
+	VADDPD       Y10, Y8, Y8
+	VMULPD       Y6, Y5, Y6
+	VMULPD       Y9, Y3, Y9
+	VADDPD       Y9, Y6, Y6
+	VMULPD       Y7, Y4, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPD      Surface_Frame+48(R8), X7
+	VINSERTF128  $0x01, Surface_Frame+48(R10), Y7, Y7
+	VMOVUPD      Surface_Frame+48(R9), X9
+	VINSERTF128  $0x01, Surface_Frame+48(R11), Y9, Y9
+	VUNPCKLPD    Y9, Y7, Y10
+	VUNPCKHPD    Y9, Y7, Y7
+	VMOVUPD      Surface_Frame+64(R8), X9
+	VINSERTF128  $0x01, Surface_Frame+64(R10), Y9, Y9
+	VMOVUPD      Surface_Frame+64(R9), X11
+	VINSERTF128  $0x01, Surface_Frame+64(R11), Y11, Y11
+	VUNPCKLPD    Y11, Y9, Y12
+	VMULPD       Y10, Y2, Y13
+	VMOVUPD      Y6, (SP)
+	VMULPD       Y7, Y0, Y6
+	VADDPD       Y6, Y13, Y6
+	VMULPD       Y12, Y1, Y13
+	VADDPD       Y13, Y6, Y6
+	VMULPD       Y10, Y5, Y10
+	VMULPD       Y7, Y3, Y7
+	VADDPD       Y7, Y10, Y7
+	VMULPD       Y12, Y4, Y10
+	VADDPD       Y10, Y7, Y7
+	VUNPCKHPD    Y11, Y9, Y9
+	VMOVUPD      Surface_Frame+80(R8), X10
+	VINSERTF128  $0x01, Surface_Frame+80(R10), Y10, Y10
+	VMOVUPD      Surface_Frame+80(R9), X11
+	VINSERTF128  $0x01, Surface_Frame+80(R11), Y11, Y11
+	VUNPCKLPD    Y11, Y10, Y12
+	VUNPCKHPD    Y11, Y10, Y10
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y12, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMULPD       Y10, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMULPD       Y9, Y5, Y1
+	VMULPD       Y12, Y3, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y10, Y4, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Surface_Tube+0(R8), X2
+	VINSERTF128  $0x01, Surface_Tube+0(R10), Y2, Y2
+	VMOVUPD      Surface_Tube+0(R9), X3
+	VINSERTF128  $0x01, Surface_Tube+0(R11), Y3, Y3
+	VUNPCKLPD    Y3, Y2, Y4
+	VMOVUPD      constants<>+416(SB), Y5
+	VMULPD       Y5, Y4, Y4
+	VMOVUPD      constants<>+192(SB), Y5
+	VMOVUPD      constants<>+224(SB), Y9
+	VMOVUPD      constants<>+256(SB), Y10
+	VANDPD       Y10, Y1, Y10
+	VORPD        Y10, Y9, Y9
+	VADDPD       Y9, Y1, Y9
+	VDIVPD       Y9, Y5, Y5
+	VUNPCKHPD    Y3, Y2, Y9
+	VSUBPD       Y0, Y9, Y9
+	VMULPD       Y5, Y9, Y9
+	VMOVUPD      Surface_Tube+16(R8), X10
+	VINSERTF128  $0x01, Surface_Tube+16(R10), Y10, Y10
+	VMOVUPD      Surface_Tube+16(R9), X11
+	VINSERTF128  $0x01, Surface_Tube+16(R11), Y11, Y11
+	VUNPCKLPD    Y11, Y10, Y10
+	VSUBPD       Y0, Y10, Y10
+	VMULPD       Y5, Y10, Y5
+	VXORPD       Y10, Y10, Y10
+	VMOVUPD      (SP), Y11
+	VMULPD       Y11, Y8, Y12
+	VMULPD       Y7, Y6, Y13
+	VADDPD       Y13, Y12, Y12
+	VMULPD       Y1, Y0, Y13
+	VADDPD       Y13, Y12, Y12
+	VSUBPD       Y12, Y10, Y10
+	VMULPD       Y11, Y10, Y12
+	VADDPD       Y12, Y8, Y12
+	VMULPD       Y7, Y10, Y13
+	VADDPD       Y13, Y6, Y13
+	VMOVUPD      Y1, 32(SP)
+	VMULPD       Y1, Y10, Y1
+	VADDPD       Y1, Y0, Y1
+	VMOVUPD      Y0, 64(SP)
+	VMOVUPD      Surface_Cone+0(R8), X0
+	VINSERTF128  $0x01, Surface_Cone+0(R10), Y0, Y0
+	VMOVUPD      Y6, 96(SP)
+	VMOVUPD      Surface_Cone+0(R9), X6
+	VINSERTF128  $0x01, Surface_Cone+0(R11), Y6, Y6
+	VMOVUPD      Y0, 128(SP)
+	VUNPCKLPD    Y6, Y0, Y0
+	VMOVUPD      Y2, 160(SP)
+	VUNPCKLPD    Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMOVUPD      constants<>+448(SB), Y2
+	VMULPD       Y2, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y12, Y12, Y2
+	VMULPD       Y13, Y13, Y12
+	VADDPD       Y12, Y2, Y2
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y2, Y1
+	VSUBPD       Y1, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VMAXPD       Y1, Y0, Y0
+	VSQRTPD      Y0, Y0
+	VMOVUPD      Slot_Range+0(BX), X1
+	VINSERTF128  $0x01, Slot_Range+0(SI), Y1, Y1
+	VMOVUPD      Slot_Range+0(DX), X2
+	VINSERTF128  $0x01, Slot_Range+0(DI), Y2, Y2
+	VUNPCKLPD    Y2, Y1, Y12
+	VSUBPD       Y4, Y12, Y12
+	VMINPD       Y5, Y9, Y13
+	VMAXPD       Y13, Y12, Y12
+	VSUBPD       Y0, Y10, Y13
+	VMAXPD       Y13, Y12, Y12
+	VUNPCKHPD    Y2, Y1, Y13
+	VADDPD       Y4, Y13, Y4
+	VMAXPD       Y5, Y9, Y5
+	VMINPD       Y5, Y4, Y4
+	VADDPD       Y0, Y10, Y0
+	VMINPD       Y0, Y4, Y0
+	VSUBPD       Y12, Y0, Y4
+	VMULPD       Y11, Y12, Y5
+	VADDPD       Y5, Y8, Y5
+	VMULPD       Y7, Y12, Y8
+	VMOVUPD      96(SP), Y9
+	VADDPD       Y8, Y9, Y8
+	VMOVUPD      32(SP), Y9
+	VMULPD       Y9, Y12, Y10
+	VMOVUPD      64(SP), Y13
+	VADDPD       Y10, Y13, Y10
+	VMULPD       Y4, Y11, Y11
+	VMULPD       Y4, Y7, Y7
+	VMULPD       Y4, Y9, Y9
+	VMOVUPD      128(SP), Y13
+	VMOVUPD      Y0, 192(SP)
+	VUNPCKLPD    Y6, Y13, Y0
+	VMOVUPD      Y1, 224(SP)
+	VUNPCKLPD    Y6, Y13, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      160(SP), Y1
+	VMOVUPD      Y2, 256(SP)
+	VUNPCKLPD    Y3, Y1, Y2
+	VUNPCKLPD    Y3, Y1, Y1
+	VMULPD       Y1, Y2, Y1
+	VADDPD       Y0, Y0, Y2
+	VADDPD       Y2, Y2, Y2
+	VMULPD       Y11, Y11, Y3
+	VMOVUPD      Y6, 288(SP)
+	VMULPD       Y7, Y7, Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y9, Y9, Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y11, Y5, Y6
+	VMULPD       Y7, Y8, Y13
+	VADDPD       Y13, Y6, Y6
+	VMULPD       Y9, Y10, Y13
+	VADDPD       Y13, Y6, Y6
+	VADDPD       Y6, Y6, Y6
+	VMULPD       Y5, Y5, Y13
+	VMOVUPD      Y12, 320(SP)
+	VMULPD       Y8, Y8, Y12
+	VADDPD       Y12, Y13, Y12
+	VMULPD       Y10, Y10, Y13
+	VADDPD       Y13, Y12, Y12
+	VSUBPD       Y0, Y12, Y0
+	VSUBPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y12
+	VMULPD       Y10, Y10, Y13
+	VSUBPD       Y1, Y13, Y1
+	VMULPD       Y1, Y2, Y1
+	VADDPD       Y1, Y12, Y1
+	VMULPD       Y0, Y6, Y12
+	VMULPD       Y10, Y2, Y13
+	VMULPD       Y9, Y13, Y13
+	VADDPD       Y13, Y12, Y12
+	VADDPD       Y12, Y12, Y12
+	VMULPD       Y6, Y6, Y13
+	VMULPD       Y0, Y3, Y0
+	VADDPD       Y0, Y0, Y0
+	VADDPD       Y0, Y13, Y0
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y6, Y3, Y2
+	VADDPD       Y2, Y2, Y2
+	VMULPD       Y3, Y3, Y3
+	VMOVUPD      constants<>+480(SB), Y6
+	VMULPD       Y12, Y6, Y6
+	VADDPD       Y6, Y1, Y6
+	VMOVUPD      constants<>+512(SB), Y13
+	VMULPD       Y12, Y13, Y13
+	VADDPD       Y13, Y1, Y13
+	VMOVUPD      Y4, 352(SP)
+	VMOVUPD      constants<>+544(SB), Y4
+	VMULPD       Y0, Y4, Y4
+	VADDPD       Y4, Y13, Y4
+	VMOVUPD      constants<>+576(SB), Y13
+	VMULPD       Y12, Y13, Y13
+	VADDPD       Y13, Y1, Y13
+	VMOVUPD      Y10, 384(SP)
+	VMOVUPD      constants<>+512(SB), Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y10, Y13, Y10
+	VMOVUPD      constants<>+480(SB), Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y13, Y10, Y10
+	VADDPD       Y12, Y1, Y13
+	VADDPD       Y0, Y13, Y13
+	VADDPD       Y2, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMOVUPD      Y9, 416(SP)
+	VXORPD       Y9, Y9, Y9
+	VMOVUPD      Y8, 448(SP)
+	VMULPD       Y6, Y1, Y8
+	VMOVUPD      Y7, 480(SP)
+	VXORPD       Y7, Y7, Y7
+	VCMPPD       $0x02, Y7, Y8, Y7
+	VMOVUPD      constants<>+192(SB), Y8
+	VANDPD       Y8, Y7, Y8
+	VADDPD       Y8, Y9, Y8
+	VMULPD       Y4, Y6, Y9
+	VMOVUPD      Y5, 512(SP)
+	VXORPD       Y5, Y5, Y5
+	VCMPPD       $0x02, Y5, Y9, Y5
+	VMOVUPD      constants<>+192(SB), Y9
+	VANDPD       Y9, Y5, Y9
+	VADDPD       Y9, Y8, Y8
+	VMULPD       Y10, Y4, Y9
+	VMOVUPD      Y11, 544(SP)
+	VXORPD       Y11, Y11, Y11
+	VCMPPD       $0x02, Y11, Y9, Y9
+	VMOVUPD      constants<>+192(SB), Y11
+	VANDPD       Y11, Y9, Y11
+	VADDPD       Y11, Y8, Y8
+	VMULPD       Y13, Y10, Y11
+	VMOVUPD      Y12, 576(SP)
+	VXORPD       Y12, Y12, Y12
+	VCMPPD       $0x02, Y12, Y11, Y11
+	VMOVUPD      constants<>+192(SB), Y12
+	VANDPD       Y12, Y11, Y12
+	VADDPD       Y12, Y8, Y8
+	VMOVUPD      constants<>+608(SB), Y12
+	VMOVUPD      Y8, 608(SP)
+	VMOVUPD      constants<>+384(SB), Y8
+	VBLENDVPS    Y9, Y8, Y12, Y8
+	VBLENDVPS    Y9, Y4, Y10, Y12
+	VMOVUPD      Y3, 640(SP)
+	VBLENDVPS    Y9, Y10, Y13, Y3
+	VMOVUPD      Y2, 672(SP)
+	VMOVUPD      constants<>+192(SB), Y2
+	VBLENDVPS    Y5, Y2, Y8, Y2
+	VBLENDVPS    Y5, Y6, Y12, Y8
+	VBLENDVPS    Y5, Y4, Y3, Y3
+	VXORPD       Y12, Y12, Y12
+	VBLENDVPS    Y7, Y12, Y2, Y2
+	VBLENDVPS    Y7, Y1, Y8, Y8
+	VBLENDVPS    Y7, Y6, Y3, Y3
+	VSUBPD       Y3, Y8, Y3
+	VDIVPD       Y3, Y8, Y3
+	VADDPD       Y3, Y2, Y2
+	VMOVUPD      constants<>+480(SB), Y3
+	VMULPD       Y2, Y3, Y2
+	VXORPD       Y3, Y3, Y3
+	VMOVUPD      constants<>+192(SB), Y7
+	VBLENDVPS    Y5, Y7, Y3, Y3
+	VBLENDVPS    Y5, Y6, Y1, Y7
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VMOVUPD      constants<>+384(SB), Y6
+	VBLENDVPS    Y9, Y6, Y3, Y3
+	VBLENDVPS    Y9, Y4, Y7, Y4
+	VBLENDVPS    Y9, Y10, Y5, Y5
+	VMOVUPD      constants<>+608(SB), Y6
+	VBLENDVPS    Y11, Y6, Y3, Y3
+	VBLENDVPS    Y11, Y10, Y4, Y4
+	VBLENDVPS    Y11, Y13, Y5, Y5
+	VSUBPD       Y5, Y4, Y5
+	VDIVPD       Y5, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	VMOVUPD      constants<>+480(SB), Y4
+	VMULPD       Y3, Y4, Y3
+	VMOVUPD      constants<>+384(SB), Y4
+	VMULPD       Y0, Y4, Y4
+	VMOVUPD      constants<>+608(SB), Y5
+	VMOVUPD      672(SP), Y6
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      640(SP), Y8
+	VMULPD       Y8, Y7, Y7
+	VMOVUPD      constants<>+672(SB), Y9
+	VMULPD       Y8, Y9, Y9
+	VMULPD       Y2, Y8, Y10
+	VADDPD       Y6, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y0, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VMOVUPD      576(SP), Y11
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y1, Y10, Y10
+	VMULPD       Y2, Y7, Y12
+	VADDPD       Y5, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VADDPD       Y4, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VADDPD       Y11, Y12, Y12
+	VMULPD       Y12, Y10, Y13
+	VMULPD       Y12, Y12, Y12
+	VMOVUPD      Y9, 704(SP)
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y5, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y9, Y10, Y9
+	VSUBPD       Y9, Y12, Y9
+	VDIVPD       Y9, Y13, Y9
+	VSUBPD       Y9, Y2, Y2
+	VMULPD       Y3, Y8, Y9
+	VADDPD       Y6, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y1, Y9, Y9
+	VMULPD       Y3, Y7, Y10
+	VADDPD       Y5, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y9, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      704(SP), Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y13, Y9, Y9
+	VSUBPD       Y9, Y10, Y9
+	VDIVPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y3, Y3
+	VMULPD       Y2, Y8, Y9
+	VADDPD       Y6, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y1, Y9, Y9
+	VMULPD       Y2, Y7, Y10
+	VADDPD       Y5, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y9, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      704(SP), Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y13, Y9, Y9
+	VSUBPD       Y9, Y10, Y9
+	VDIVPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y2, Y2
+	VMULPD       Y3, Y8, Y9
+	VADDPD       Y6, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y1, Y9, Y9
+	VMULPD       Y3, Y7, Y10
+	VADDPD       Y5, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y9, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      704(SP), Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y13, Y9, Y9
+	VSUBPD       Y9, Y10, Y9
+	VDIVPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y3, Y3
+	VMULPD       Y2, Y8, Y9
+	VADDPD       Y6, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y2, Y9, Y9
+	VADDPD       Y1, Y9, Y9
+	VMULPD       Y2, Y7, Y10
+	VADDPD       Y5, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y2, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y9, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      704(SP), Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y13, Y9, Y9
+	VSUBPD       Y9, Y10, Y9
+	VDIVPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y2, Y2
+	VMULPD       Y3, Y8, Y9
+	VADDPD       Y6, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y0, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y11, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VADDPD       Y1, Y9, Y9
+	VMULPD       Y3, Y7, Y10
+	VADDPD       Y5, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y3, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y9, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      704(SP), Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y3, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y13, Y9, Y9
+	VSUBPD       Y9, Y10, Y9
+	VDIVPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y3, Y3
+	VMOVUPD      constants<>+608(SB), Y9
+	VMOVUPD      608(SP), Y10
+	VCMPPD       $0x01, Y9, Y10, Y9
+	VMULPD       Y2, Y7, Y12
+	VADDPD       Y5, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VADDPD       Y4, Y12, Y12
+	VMULPD       Y2, Y12, Y12
+	VADDPD       Y11, Y12, Y12
+	VMULPD       Y2, Y8, Y13
+	VADDPD       Y6, Y13, Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y11, Y13, Y13
+	VMULPD       Y2, Y13, Y13
+	VADDPD       Y1, Y13, Y13
+	VDIVPD       Y12, Y13, Y13
+	VSUBPD       Y13, Y2, Y10
+	VMOVUPD      Y1, 736(SP)
+	VMOVUPD      constants<>+96(SB), Y1
+	VANDPD       Y1, Y13, Y1
+	VMOVUPD      constants<>+704(SB), Y6
+	VCMPPD       $0x01, Y6, Y1, Y1
+	VANDPD       Y1, Y9, Y1
+	VMULPD       Y13, Y13, Y6
+	VMOVUPD      704(SP), Y9
+	VMULPD       Y2, Y9, Y13
+	VADDPD       Y5, Y13, Y13
+	VMULPD       Y2, Y13, Y2
+	VADDPD       Y0, Y2, Y2
+	VMOVUPD      constants<>+96(SB), Y13
+	VANDPD       Y13, Y2, Y2
+	VMULPD       Y2, Y6, Y2
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y12, Y6
+	VMOVUPD      constants<>+128(SB), Y12
+	VMULPD       Y6, Y12, Y6
+	VCMPPD       $0x01, Y6, Y2, Y2
+	VANDPD       Y2, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VMOVUPD      constants<>+192(SB), Y6
+	VCMPPD       $0x02, Y10, Y2, Y2
+	VCMPPD       $0x02, Y6, Y10, Y6
+	VANDPD       Y6, Y2, Y2
+	VANDPD       Y2, Y1, Y1
+	VMULPD       Y3, Y7, Y2
+	VADDPD       Y5, Y2, Y2
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y4, Y2, Y2
+	VMULPD       Y3, Y2, Y2
+	VADDPD       Y11, Y2, Y2
+	VMULPD       Y3, Y8, Y4
+	VMOVUPD      672(SP), Y6
+	VADDPD       Y6, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VADDPD       Y0, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VMOVUPD      736(SP), Y6
+	VADDPD       Y6, Y4, Y4
+	VDIVPD       Y2, Y4, Y4
+	VSUBPD       Y4, Y3, Y6
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VMOVUPD      constants<>+704(SB), Y8
+	VCMPPD       $0x01, Y8, Y7, Y7
+	VANDPD       Y7, Y1, Y1
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y3, Y9, Y7
+	VADDPD       Y5, Y7, Y5
+	VMULPD       Y3, Y5, Y3
+	VADDPD       Y0, Y3, Y0
+	VMOVUPD      constants<>+96(SB), Y3
 	VANDPD       Y3, Y0, Y0
+	VMULPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+96(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VMOVUPD      constants<>+128(SB), Y3
+	VMULPD       Y2, Y3, Y2
+	VCMPPD       $0x01, Y2, Y0, Y0
+	VANDPD       Y0, Y1, Y0
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y2
+	VCMPPD       $0x02, Y6, Y1, Y1
+	VCMPPD       $0x02, Y2, Y6, Y2
+	VANDPD       Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      constants<>+384(SB), Y1
+	VMOVUPD      608(SP), Y2
+	VCMPPD       $0x01, Y1, Y2, Y1
+	VMOVUPD      constants<>+736(SB), Y3
+	VSUBPD       Y10, Y6, Y4
+	VCMPPD       $0x01, Y4, Y3, Y3
+	VORPD        Y3, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      544(SP), Y1
+	VMULPD       Y1, Y10, Y3
+	VMOVUPD      512(SP), Y4
+	VADDPD       Y3, Y4, Y3
+	VMOVUPD      480(SP), Y5
+	VMULPD       Y5, Y10, Y7
+	VMOVUPD      448(SP), Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVUPD      416(SP), Y9
+	VMULPD       Y9, Y10, Y11
+	VMOVUPD      384(SP), Y12
+	VADDPD       Y11, Y12, Y11
+	VMOVUPD      352(SP), Y13
+	VMULPD       Y13, Y10, Y10
+	VMOVUPD      320(SP), Y13
+	VADDPD       Y10, Y13, Y10
+	VMULPD       Y3, Y3, Y12
+	VMULPD       Y7, Y7, Y9
+	VADDPD       Y9, Y12, Y9
+	VSQRTPD      Y9, Y9
+	VMOVUPD      128(SP), Y12
+	VMOVUPD      288(SP), Y8
+	VUNPCKLPD    Y8, Y12, Y5
+	VSUBPD       Y5, Y9, Y5
+	VUNPCKHPD    Y8, Y12, Y9
+	VMOVUPD      Surface_Cone+16(R8), X8
+	VINSERTF128  $0x01, Surface_Cone+16(R10), Y8, Y8
+	VMOVUPD      Surface_Cone+16(R9), X12
+	VINSERTF128  $0x01, Surface_Cone+16(R11), Y12, Y12
+	VMOVUPD      Y8, 768(SP)
+	VUNPCKLPD    Y12, Y8, Y8
+	VMOVUPD      Y12, 800(SP)
+	VMOVUPD      constants<>+96(SB), Y12
+	VANDPD       Y12, Y3, Y12
+	VMOVUPD      constants<>+96(SB), Y4
+	VANDPD       Y4, Y7, Y4
+	VADDPD       Y4, Y12, Y4
+	VMOVUPD      constants<>+352(SB), Y12
+	VADDPD       Y12, Y4, Y4
+	VDIVPD       Y4, Y7, Y4
+	VXORPD       Y12, Y12, Y12
+	VCMPPD       $0x01, Y12, Y3, Y3
+	VMOVUPD      constants<>+384(SB), Y12
+	VMOVUPD      constants<>+256(SB), Y1
+	VANDPD       Y1, Y7, Y1
+	VORPD        Y1, Y12, Y1
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMULPD       Y8, Y5, Y3
+	VMULPD       Y9, Y11, Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y8, Y11, Y4
+	VMULPD       Y9, Y5, Y5
+	VSUBPD       Y5, Y4, Y4
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VADDPD       Y7, Y5, Y5
+	VMOVUPD      constants<>+352(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VXORPD       Y7, Y7, Y7
+	VCMPPD       $0x01, Y7, Y3, Y3
+	VMOVUPD      constants<>+384(SB), Y7
+	VMOVUPD      constants<>+256(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VORPD        Y4, Y7, Y4
+	VSUBPD       Y5, Y4, Y4
+	VBLENDVPS    Y3, Y4, Y5, Y3
+	VMOVUPD      224(SP), Y4
+	VMOVUPD      256(SP), Y5
+	VUNPCKLPD    Y5, Y4, Y7
+	VUNPCKHPD    Y5, Y4, Y8
+	VCMPPD       $0x02, Y10, Y7, Y7
+	VCMPPD       $0x02, Y8, Y10, Y8
+	VANDPD       Y8, Y7, Y7
+	VMOVUPD      Surface_Grid+0(R8), X8
+	VINSERTF128  $0x01, Surface_Grid+0(R10), Y8, Y8
+	VMOVUPD      Surface_Grid+0(R9), X9
+	VINSERTF128  $0x01, Surface_Grid+0(R11), Y9, Y9
+	VUNPCKLPD    Y9, Y8, Y11
+	VSUBPD       Y11, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y11
+	VANDPD       Y11, Y1, Y11
+	VMOVUPD      Surface_Grid+16(R8), X12
+	VINSERTF128  $0x01, Surface_Grid+16(R10), Y12, Y12
+	VMOVUPD      Surface_Grid+16(R9), X4
+	VINSERTF128  $0x01, Surface_Grid+16(R11), Y4, Y4
+	VUNPCKLPD    Y4, Y12, Y5
+	VCMPPD       $0x01, Y5, Y11, Y5
+	VMOVUPD      Y6, 832(SP)
+	VMOVUPD      Surface_Grid+32(R8), X6
+	VINSERTF128  $0x01, Surface_Grid+32(R10), Y6, Y6
+	VMOVUPD      Y10, 864(SP)
+	VMOVUPD      Surface_Grid+32(R9), X10
+	VINSERTF128  $0x01, Surface_Grid+32(R11), Y10, Y10
+	VUNPCKLPD    Y10, Y6, Y13
+	VCMPPD       $0x02, Y13, Y11, Y11
+	VANDPD       Y11, Y7, Y7
+	VMOVUPD      Surface_Grid+48(R8), X11
+	VINSERTF128  $0x01, Surface_Grid+48(R10), Y11, Y11
+	VMOVUPD      Surface_Grid+48(R9), X13
+	VINSERTF128  $0x01, Surface_Grid+48(R11), Y13, Y13
+	VUNPCKLPD    Y13, Y11, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Surface_Grid+64(R8), X2
+	VINSERTF128  $0x01, Surface_Grid+64(R10), Y2, Y2
+	VMOVUPD      Y0, 896(SP)
+	VMOVUPD      Surface_Grid+64(R9), X0
+	VINSERTF128  $0x01, Surface_Grid+64(R11), Y0, Y0
+	VMOVUPD      Y5, 928(SP)
+	VUNPCKLPD    Y0, Y2, Y5
+	VADDPD       Y5, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VUNPCKHPD    Y9, Y8, Y5
+	VSUBPD       Y5, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VMOVUPD      Y4, 960(SP)
+	VUNPCKHPD    Y4, Y12, Y4
+	VCMPPD       $0x01, Y4, Y5, Y4
+	VMOVUPD      Y6, 992(SP)
+	VUNPCKHPD    Y10, Y6, Y6
+	VCMPPD       $0x02, Y6, Y5, Y5
+	VANDPD       Y5, Y7, Y5
+	VUNPCKHPD    Y13, Y11, Y6
+	VMULPD       Y6, Y3, Y3
+	VUNPCKHPD    Y0, Y2, Y6
+	VADDPD       Y6, Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VMOVUPD      928(SP), Y6
+	VANDPD       Y4, Y6, Y4
+	VMOVUPD      Surface_Grid+80(R8), X6
+	VINSERTF128  $0x01, Surface_Grid+80(R10), Y6, Y6
+	VMOVUPD      Surface_Grid+80(R9), X7
+	VINSERTF128  $0x01, Surface_Grid+80(R11), Y7, Y7
+	VMOVUPD      Y6, 1024(SP)
+	VUNPCKLPD    Y7, Y6, Y6
+	VMULPD       Y6, Y3, Y3
+	VADDPD       Y1, Y3, Y1
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	VANDPD       Y5, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y3
+	VMOVUPD      896(SP), Y4
+	VBLENDVPS    Y4, Y1, Y3, Y1
+	VXORPD       Y3, Y3, Y3
+	VMOVUPD      608(SP), Y5
+	VCMPPD       $0x01, Y5, Y3, Y3
+	VANDPD       Y3, Y1, Y1
+	VMOVUPD      320(SP), Y3
+	VMOVUPD      192(SP), Y6
+	VCMPPD       $0x01, Y6, Y3, Y6
+	VANDPD       Y6, Y1, Y1
+	VMOVUPD      864(SP), Y6
+	VEXTRACTF128 $0x01, Y6, X14
+	VMOVSD       X6, Slot_T+0(BX)
+	VMOVHPD      X6, Slot_T+0(DX)
+	VMOVSD       X14, Slot_T+0(SI)
+	VMOVHPD      X14, Slot_T+0(DI)
+	VEXTRACTF128 $0x01, Y1, X14
+	VMOVSD       X1, Slot_Cell+0(BX)
+	VMOVHPD      X1, Slot_Cell+0(DX)
+	VMOVSD       X14, Slot_Cell+0(SI)
+	VMOVHPD      X14, Slot_Cell+0(DI)
+	VMOVUPD      832(SP), Y1
+	VMOVUPD      544(SP), Y6
+	VMULPD       Y6, Y1, Y6
+	VMOVUPD      512(SP), Y5
+	VADDPD       Y6, Y5, Y5
+	VMOVUPD      480(SP), Y6
+	VMULPD       Y6, Y1, Y6
+	VMOVUPD      448(SP), Y4
+	VADDPD       Y6, Y4, Y4
+	VMOVUPD      416(SP), Y6
+	VMULPD       Y6, Y1, Y6
+	VMOVUPD      Y7, 1056(SP)
+	VMOVUPD      384(SP), Y7
+	VADDPD       Y6, Y7, Y6
+	VMOVUPD      352(SP), Y7
+	VMULPD       Y7, Y1, Y1
+	VADDPD       Y1, Y3, Y1
+	VMULPD       Y5, Y5, Y7
+	VMULPD       Y4, Y4, Y3
+	VADDPD       Y3, Y7, Y3
+	VSQRTPD      Y3, Y3
+	VMOVUPD      128(SP), Y7
+	VMOVUPD      Y0, 1088(SP)
+	VMOVUPD      288(SP), Y0
+	VMOVUPD      Y2, 1120(SP)
+	VUNPCKLPD    Y0, Y7, Y2
+	VSUBPD       Y2, Y3, Y2
+	VUNPCKHPD    Y0, Y7, Y0
+	VMOVUPD      768(SP), Y3
+	VMOVUPD      800(SP), Y7
+	VUNPCKLPD    Y7, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y5, Y7
+	VMOVUPD      Y11, 1152(SP)
+	VMOVUPD      constants<>+96(SB), Y11
+	VANDPD       Y11, Y4, Y11
+	VADDPD       Y11, Y7, Y7
+	VMOVUPD      constants<>+352(SB), Y11
+	VADDPD       Y11, Y7, Y7
+	VDIVPD       Y7, Y4, Y7
+	VXORPD       Y11, Y11, Y11
+	VCMPPD       $0x01, Y11, Y5, Y5
+	VMOVUPD      constants<>+384(SB), Y11
+	VMOVUPD      Y13, 1184(SP)
+	VMOVUPD      constants<>+256(SB), Y13
+	VANDPD       Y13, Y4, Y4
+	VORPD        Y4, Y11, Y4
+	VSUBPD       Y7, Y4, Y4
+	VBLENDVPS    Y5, Y4, Y7, Y4
+	VMULPD       Y3, Y2, Y5
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y7, Y5, Y5
+	VMULPD       Y3, Y6, Y3
+	VMULPD       Y0, Y2, Y0
+	VSUBPD       Y0, Y3, Y0
+	VMOVUPD      constants<>+96(SB), Y2
+	VANDPD       Y2, Y5, Y2
+	VMOVUPD      constants<>+96(SB), Y3
+	VANDPD       Y3, Y0, Y3
+	VADDPD       Y3, Y2, Y2
+	VMOVUPD      constants<>+352(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y0, Y2
+	VXORPD       Y3, Y3, Y3
+	VCMPPD       $0x01, Y3, Y5, Y3
+	VMOVUPD      constants<>+384(SB), Y5
+	VMOVUPD      constants<>+256(SB), Y6
+	VANDPD       Y6, Y0, Y0
+	VORPD        Y0, Y5, Y0
+	VSUBPD       Y2, Y0, Y0
+	VBLENDVPS    Y3, Y0, Y2, Y0
+	VMOVUPD      224(SP), Y2
+	VMOVUPD      256(SP), Y3
+	VUNPCKLPD    Y3, Y2, Y5
+	VUNPCKHPD    Y3, Y2, Y2
+	VCMPPD       $0x02, Y1, Y5, Y3
+	VCMPPD       $0x02, Y2, Y1, Y2
+	VANDPD       Y2, Y3, Y2
+	VUNPCKLPD    Y9, Y8, Y3
+	VSUBPD       Y3, Y4, Y3
+	VMOVUPD      constants<>+96(SB), Y4
+	VANDPD       Y4, Y3, Y4
+	VMOVUPD      960(SP), Y5
+	VUNPCKLPD    Y5, Y12, Y6
+	VCMPPD       $0x01, Y6, Y4, Y6
+	VMOVUPD      992(SP), Y7
+	VUNPCKLPD    Y10, Y7, Y11
+	VCMPPD       $0x02, Y11, Y4, Y4
+	VANDPD       Y4, Y2, Y2
+	VMOVUPD      1152(SP), Y4
+	VMOVUPD      1184(SP), Y11
+	VUNPCKLPD    Y11, Y4, Y13
+	VMULPD       Y13, Y3, Y3
+	VMOVUPD      1120(SP), Y13
+	VMOVUPD      Y1, 1216(SP)
+	VMOVUPD      1088(SP), Y1
+	VMOVUPD      Y6, 1248(SP)
+	VUNPCKLPD    Y1, Y13, Y6
+	VADDPD       Y6, Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VUNPCKHPD    Y9, Y8, Y6
+	VSUBPD       Y6, Y0, Y0
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y0, Y6
+	VUNPCKHPD    Y5, Y12, Y5
+	VCMPPD       $0x01, Y5, Y6, Y5
+	VUNPCKHPD    Y10, Y7, Y7
+	VCMPPD       $0x02, Y7, Y6, Y6
+	VANDPD       Y6, Y2, Y2
+	VUNPCKHPD    Y11, Y4, Y4
+	VMULPD       Y4, Y0, Y0
+	VUNPCKHPD    Y1, Y13, Y1
+	VADDPD       Y1, Y0, Y0
+	VROUNDPD     $0x09, Y0, Y0
+	VMOVUPD      1248(SP), Y1
+	VANDPD       Y5, Y1, Y1
+	VMOVUPD      1024(SP), Y4
+	VMOVUPD      1056(SP), Y5
+	VUNPCKLPD    Y5, Y4, Y4
+	VMULPD       Y4, Y0, Y0
+	VADDPD       Y3, Y0, Y0
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
+	VANDPD       Y2, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      896(SP), Y2
+	VBLENDVPS    Y2, Y0, Y1, Y0
+	VMOVUPD      constants<>+192(SB), Y1
+	VMOVUPD      608(SP), Y2
+	VCMPPD       $0x01, Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      320(SP), Y1
+	VMOVUPD      192(SP), Y2
+	VCMPPD       $0x01, Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      1216(SP), Y1
+	VEXTRACTF128 $0x01, Y1, X14
+	VMOVSD       X1, Slot_T+8(BX)
+	VMOVHPD      X1, Slot_T+8(DX)
+	VMOVSD       X14, Slot_T+8(SI)
+	VMOVHPD      X14, Slot_T+8(DI)
 	VEXTRACTF128 $0x01, Y0, X14
 	VMOVSD       X0, Slot_Cell+8(BX)
 	VMOVHPD      X0, Slot_Cell+8(DX)
@@ -1743,11 +2665,11 @@ loop:
 	VADDPD       Y3, Y2, Y2
 	VMULPD       Y5, Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+416(SB), Y3
+	VMOVUPD      constants<>+768(SB), Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y1, Y1, Y3
 	VCMPPD       $0x02, Y3, Y2, Y2
-	VMOVUPD      constants<>+448(SB), Y3
+	VMOVUPD      constants<>+800(SB), Y3
 	VDIVPD       Y1, Y3, Y1
 	VXORPD       Y3, Y3, Y3
 	VMULPD       Y7, Y8, Y5
@@ -1784,7 +2706,7 @@ loop:
 	VCMPPD       $0x02, Y3, Y1, Y3
 	VANDPD       Y3, Y4, Y3
 	VANDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+480(SB), Y3
+	VMOVUPD      constants<>+832(SB), Y3
 	VCMPPD       $0x02, Y0, Y3, Y3
 	VANDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y1, X14
@@ -1792,7 +2714,7 @@ loop:
 	VMOVHPD      X1, Slot_T+0(DX)
 	VMOVSD       X14, Slot_T+0(SI)
 	VMOVHPD      X14, Slot_T+0(DI)
-	VMOVUPD      constants<>+512(SB), Y1
+	VMOVUPD      constants<>+864(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VMOVUPD      constants<>+384(SB), Y3
@@ -1889,7 +2811,7 @@ loop:
 	VADDPD       Y7, Y10, Y7
 	VMULPD       Y12, Y4, Y10
 	VADDPD       Y10, Y7, Y7
-	VMOVUPD      constants<>+448(SB), Y10
+	VMOVUPD      constants<>+800(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y12
 	VMOVUPD      constants<>+256(SB), Y13
 	VANDPD       Y13, Y7, Y13
@@ -1922,7 +2844,7 @@ loop:
 	VADDPD       Y11, Y9, Y9
 	VMULPD       Y10, Y4, Y10
 	VADDPD       Y10, Y9, Y9
-	VMOVUPD      constants<>+448(SB), Y10
+	VMOVUPD      constants<>+800(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y11
 	VMOVUPD      constants<>+256(SB), Y12
 	VANDPD       Y12, Y9, Y12
@@ -1958,7 +2880,7 @@ loop:
 	VADDPD       Y3, Y2, Y2
 	VMULPD       Y0, Y4, Y0
 	VADDPD       Y0, Y2, Y0
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+800(SB), Y2
 	VMOVUPD      constants<>+224(SB), Y3
 	VMOVUPD      constants<>+256(SB), Y4
 	VANDPD       Y4, Y0, Y4
@@ -1973,7 +2895,7 @@ loop:
 	VADDPD       Y2, Y1, Y1
 	VMINPD       Y1, Y6, Y1
 	VADDPD       Y1, Y3, Y2
-	VMOVUPD      constants<>+544(SB), Y4
+	VMOVUPD      constants<>+512(SB), Y4
 	VMULPD       Y4, Y2, Y2
 	VCMPPD       $0x02, Y1, Y3, Y1
 	VMULPD       Y7, Y2, Y3
@@ -2441,8 +3363,8 @@ loop:
 	VADDPD       Y1, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VBLENDVPS    Y3, Y0, Y1, Y0
-	VMOVUPD      Y6, Packet_T+0(R9)
 	VANDPD       Y2, Y0, Y0
+	VMOVUPD      Y6, Packet_T+0(R9)
 	VMOVUPD      Y0, Packet_Cell+0(R9)
 	VMOVMSKPD    Y2, R13
 	SHLXQ        R8, R13, R13
@@ -2641,8 +3563,8 @@ loop:
 	VADDPD       Y7, Y1, Y1
 	VMOVUPD      constants<>+192(SB), Y7
 	VBLENDVPS    Y10, Y1, Y7, Y1
-	VMOVUPD      Y3, Packet_T+0(R9)
 	VANDPD       Y0, Y1, Y1
+	VMOVUPD      Y3, Packet_T+0(R9)
 	VMOVUPD      Y1, Packet_Cell+0(R9)
 	VMULPD       Y6, Y4, Y1
 	VADDPD       Y1, Y5, Y1
@@ -2710,8 +3632,8 @@ loop:
 	VADDPD       Y1, Y3, Y1
 	VMOVUPD      constants<>+192(SB), Y3
 	VBLENDVPS    Y5, Y1, Y3, Y1
-	VMOVUPD      Y4, Packet_T+512(R9)
 	VANDPD       Y2, Y1, Y1
+	VMOVUPD      Y4, Packet_T+512(R9)
 	VMOVUPD      Y1, Packet_Cell+512(R9)
 	VORPD        Y2, Y0, Y0
 	VMOVMSKPD    Y0, R13
@@ -2891,8 +3813,8 @@ loop:
 	VADDPD       Y1, Y3, Y1
 	VMOVUPD      constants<>+192(SB), Y3
 	VBLENDVPS    Y4, Y1, Y3, Y1
-	VMOVUPD      Y5, Packet_T+0(R9)
 	VANDPD       Y0, Y1, Y1
+	VMOVUPD      Y5, Packet_T+0(R9)
 	VMOVUPD      Y1, Packet_Cell+0(R9)
 	VMULPD       Y6, Y2, Y1
 	VADDPD       Y1, Y9, Y1
@@ -2967,10 +3889,783 @@ loop:
 	VADDPD       Y1, Y3, Y1
 	VMOVUPD      constants<>+192(SB), Y3
 	VBLENDVPS    Y5, Y1, Y3, Y1
-	VMOVUPD      Y2, Packet_T+512(R9)
 	VANDPD       Y4, Y1, Y1
+	VMOVUPD      Y2, Packet_T+512(R9)
 	VMOVUPD      Y1, Packet_Cell+512(R9)
 	VORPD        Y4, Y0, Y0
+	VMOVMSKPD    Y0, R13
+	SHLXQ        R8, R13, R13
+	ORQ          R13, R12
+	JMP          loop
+
+done:
+	MOVQ R12, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func Torus(p uintptr, rays uintptr, s uintptr) uint64
+// Requires: AVX, BMI, BMI2
+TEXT ·Torus(SB), $544-32
+	MOVQ p+0(FP), BX
+	MOVQ rays+8(FP), DX
+	MOVQ s+16(FP), SI
+	MOVQ $0x00000000, R12
+
+loop:
+	TZCNTQ       DX, R8
+	JCS          done
+	ANDQ         $-4, R8
+	MOVQ         $0x0000000f, AX
+	SHLXQ        R8, AX, AX
+	ANDNQ        DX, AX, DX
+	LEAQ         (BX)(R8*8), R9
+	LEAQ         (BX)(R8*4), R10
+	VMOVUPD      Packet_O+0(R9), Y0
+	VMOVUPD      Packet_O+512(R9), Y1
+	VMOVUPD      Packet_O+1024(R9), Y2
+	VMOVUPD      Packet_D+0(R9), Y3
+	VMOVUPD      Packet_D+512(R9), Y4
+	VMOVUPD      Packet_D+1024(R9), Y5
+	VBROADCASTSD Surface_Frame+0(SI), Y6
+	VBROADCASTSD Surface_Frame+8(SI), Y7
+	VBROADCASTSD Surface_Frame+16(SI), Y8
+	VSUBPD       Y6, Y0, Y0
+	VSUBPD       Y7, Y1, Y1
+	VSUBPD       Y8, Y2, Y2
+	VBROADCASTSD Surface_Frame+24(SI), Y6
+	VBROADCASTSD Surface_Frame+32(SI), Y7
+	VBROADCASTSD Surface_Frame+40(SI), Y8
+	VMULPD       Y6, Y0, Y9
+	VMULPD       Y7, Y1, Y10
+	VADDPD       Y10, Y9, Y9
+	VMULPD       Y8, Y2, Y10
+	VADDPD       Y10, Y9, Y9
+	VMULPD       Y6, Y3, Y6
+	VMULPD       Y7, Y4, Y7
+	VADDPD       Y7, Y6, Y6
+	VMULPD       Y8, Y5, Y7
+	VADDPD       Y7, Y6, Y6
+	VBROADCASTSD Surface_Frame+48(SI), Y7
+	VBROADCASTSD Surface_Frame+56(SI), Y8
+	VBROADCASTSD Surface_Frame+64(SI), Y10
+	VMULPD       Y7, Y0, Y11
+	VMULPD       Y8, Y1, Y12
+	VADDPD       Y12, Y11, Y11
+	VMULPD       Y10, Y2, Y12
+	VADDPD       Y12, Y11, Y11
+	VMULPD       Y7, Y3, Y7
+	VMULPD       Y8, Y4, Y8
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y10, Y5, Y8
+	VADDPD       Y8, Y7, Y7
+	VBROADCASTSD Surface_Frame+72(SI), Y8
+	VBROADCASTSD Surface_Frame+80(SI), Y10
+	VBROADCASTSD Surface_Frame+88(SI), Y12
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y10, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMULPD       Y12, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VMULPD       Y8, Y3, Y1
+	VMULPD       Y10, Y4, Y2
+	VADDPD       Y2, Y1, Y1
+	VMULPD       Y12, Y5, Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD Surface_Tube+0(SI), Y2
+	VMOVUPD      constants<>+416(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VMOVUPD      constants<>+192(SB), Y3
+	VMOVUPD      constants<>+224(SB), Y4
+	VMOVUPD      constants<>+256(SB), Y5
+	VANDPD       Y5, Y1, Y5
+	VORPD        Y5, Y4, Y4
+	VADDPD       Y4, Y1, Y4
+	VDIVPD       Y4, Y3, Y3
+	VBROADCASTSD Surface_Tube+8(SI), Y4
+	VSUBPD       Y0, Y4, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD Surface_Tube+16(SI), Y5
+	VSUBPD       Y0, Y5, Y5
+	VMULPD       Y3, Y5, Y3
+	VXORPD       Y5, Y5, Y5
+	VMULPD       Y6, Y9, Y8
+	VMULPD       Y7, Y11, Y10
+	VADDPD       Y10, Y8, Y8
+	VMULPD       Y1, Y0, Y10
+	VADDPD       Y10, Y8, Y8
+	VSUBPD       Y8, Y5, Y5
+	VMULPD       Y6, Y5, Y8
+	VADDPD       Y8, Y9, Y8
+	VMULPD       Y7, Y5, Y10
+	VADDPD       Y10, Y11, Y10
+	VMULPD       Y1, Y5, Y12
+	VADDPD       Y12, Y0, Y12
+	VBROADCASTSD Surface_Cone+0(SI), Y13
+	VMOVUPD      Y0, (SP)
+	VBROADCASTSD Surface_Tube+0(SI), Y0
+	VADDPD       Y0, Y13, Y0
+	VMOVUPD      constants<>+448(SB), Y13
+	VMULPD       Y13, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y8, Y8, Y8
+	VMULPD       Y10, Y10, Y10
+	VADDPD       Y10, Y8, Y8
+	VMULPD       Y12, Y12, Y10
+	VADDPD       Y10, Y8, Y8
+	VSUBPD       Y8, Y0, Y0
+	VXORPD       Y8, Y8, Y8
+	VMAXPD       Y8, Y0, Y0
+	VSQRTPD      Y0, Y0
+	VMOVUPD      Packet_Range+0(R9), Y8
+	VSUBPD       Y2, Y8, Y8
+	VMINPD       Y3, Y4, Y10
+	VMAXPD       Y10, Y8, Y8
+	VSUBPD       Y0, Y5, Y10
+	VMAXPD       Y10, Y8, Y8
+	VMOVUPD      Packet_Range+512(R9), Y10
+	VADDPD       Y2, Y10, Y2
+	VMAXPD       Y3, Y4, Y3
+	VMINPD       Y3, Y2, Y2
+	VADDPD       Y0, Y5, Y0
+	VMINPD       Y0, Y2, Y0
+	VSUBPD       Y8, Y0, Y2
+	VMULPD       Y6, Y8, Y3
+	VADDPD       Y3, Y9, Y3
+	VMULPD       Y7, Y8, Y4
+	VADDPD       Y4, Y11, Y4
+	VMULPD       Y1, Y8, Y5
+	VMOVUPD      (SP), Y9
+	VADDPD       Y5, Y9, Y5
+	VMULPD       Y2, Y6, Y6
+	VMULPD       Y2, Y7, Y7
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD Surface_Cone+0(SI), Y9
+	VBROADCASTSD Surface_Cone+0(SI), Y10
+	VMULPD       Y10, Y9, Y9
+	VBROADCASTSD Surface_Tube+0(SI), Y10
+	VBROADCASTSD Surface_Tube+0(SI), Y11
+	VMULPD       Y11, Y10, Y10
+	VADDPD       Y9, Y9, Y11
+	VADDPD       Y11, Y11, Y11
+	VMULPD       Y6, Y6, Y12
+	VMULPD       Y7, Y7, Y13
+	VADDPD       Y13, Y12, Y12
+	VMULPD       Y1, Y1, Y13
+	VADDPD       Y13, Y12, Y12
+	VMULPD       Y6, Y3, Y13
+	VMOVUPD      Y0, 32(SP)
+	VMULPD       Y7, Y4, Y0
+	VADDPD       Y0, Y13, Y0
+	VMULPD       Y1, Y5, Y13
+	VADDPD       Y13, Y0, Y0
+	VADDPD       Y0, Y0, Y0
+	VMULPD       Y3, Y3, Y13
+	VMOVUPD      Y8, 64(SP)
+	VMULPD       Y4, Y4, Y8
+	VADDPD       Y8, Y13, Y8
+	VMULPD       Y5, Y5, Y13
+	VADDPD       Y13, Y8, Y8
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y10, Y8, Y8
+	VMULPD       Y8, Y8, Y9
+	VMULPD       Y5, Y5, Y13
+	VSUBPD       Y10, Y13, Y10
+	VMULPD       Y10, Y11, Y10
+	VADDPD       Y10, Y9, Y9
+	VMULPD       Y8, Y0, Y10
+	VMULPD       Y5, Y11, Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y13, Y10, Y10
+	VADDPD       Y10, Y10, Y10
+	VMULPD       Y0, Y0, Y13
+	VMULPD       Y8, Y12, Y8
+	VADDPD       Y8, Y8, Y8
+	VADDPD       Y8, Y13, Y8
+	VMULPD       Y1, Y11, Y11
+	VMULPD       Y1, Y11, Y11
+	VADDPD       Y11, Y8, Y8
+	VMULPD       Y0, Y12, Y0
+	VADDPD       Y0, Y0, Y0
+	VMULPD       Y12, Y12, Y11
+	VMOVUPD      constants<>+480(SB), Y12
+	VMULPD       Y10, Y12, Y12
+	VADDPD       Y12, Y9, Y12
+	VMOVUPD      constants<>+512(SB), Y13
+	VMULPD       Y10, Y13, Y13
+	VADDPD       Y13, Y9, Y13
+	VMOVUPD      Y2, 96(SP)
+	VMOVUPD      constants<>+544(SB), Y2
+	VMULPD       Y8, Y2, Y2
+	VADDPD       Y2, Y13, Y2
+	VMOVUPD      constants<>+576(SB), Y13
+	VMULPD       Y10, Y13, Y13
+	VADDPD       Y13, Y9, Y13
+	VMOVUPD      Y5, 128(SP)
+	VMOVUPD      constants<>+512(SB), Y5
+	VMULPD       Y8, Y5, Y5
+	VADDPD       Y5, Y13, Y5
+	VMOVUPD      constants<>+480(SB), Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y13, Y5, Y5
+	VADDPD       Y10, Y9, Y13
+	VADDPD       Y8, Y13, Y13
+	VADDPD       Y0, Y13, Y13
+	VADDPD       Y11, Y13, Y13
+	VMOVUPD      Y1, 160(SP)
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      Y4, 192(SP)
+	VMULPD       Y12, Y9, Y4
+	VMOVUPD      Y7, 224(SP)
+	VXORPD       Y7, Y7, Y7
+	VCMPPD       $0x02, Y7, Y4, Y4
+	VMOVUPD      constants<>+192(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y2, Y12, Y7
+	VMOVUPD      Y3, 256(SP)
+	VXORPD       Y3, Y3, Y3
+	VCMPPD       $0x02, Y3, Y7, Y3
+	VMOVUPD      constants<>+192(SB), Y7
+	VANDPD       Y7, Y3, Y7
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y5, Y2, Y7
+	VMOVUPD      Y6, 288(SP)
+	VXORPD       Y6, Y6, Y6
+	VCMPPD       $0x02, Y6, Y7, Y6
+	VMOVUPD      constants<>+192(SB), Y7
+	VANDPD       Y7, Y6, Y7
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y13, Y5, Y7
+	VMOVUPD      Y10, 320(SP)
+	VXORPD       Y10, Y10, Y10
+	VCMPPD       $0x02, Y10, Y7, Y7
+	VMOVUPD      constants<>+192(SB), Y10
+	VANDPD       Y10, Y7, Y10
+	VADDPD       Y10, Y1, Y1
+	VMOVUPD      constants<>+608(SB), Y10
+	VMOVUPD      Y1, 352(SP)
+	VMOVUPD      constants<>+384(SB), Y1
+	VBLENDVPS    Y6, Y1, Y10, Y1
+	VBLENDVPS    Y6, Y2, Y5, Y10
+	VMOVUPD      Y11, 384(SP)
+	VBLENDVPS    Y6, Y5, Y13, Y11
+	VMOVUPD      Y0, 416(SP)
+	VMOVUPD      constants<>+192(SB), Y0
+	VBLENDVPS    Y3, Y0, Y1, Y0
+	VBLENDVPS    Y3, Y12, Y10, Y1
+	VBLENDVPS    Y3, Y2, Y11, Y10
+	VXORPD       Y11, Y11, Y11
+	VBLENDVPS    Y4, Y11, Y0, Y0
+	VBLENDVPS    Y4, Y9, Y1, Y1
+	VBLENDVPS    Y4, Y12, Y10, Y4
+	VSUBPD       Y4, Y1, Y4
+	VDIVPD       Y4, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      constants<>+480(SB), Y1
+	VMULPD       Y0, Y1, Y0
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y4
+	VBLENDVPS    Y3, Y4, Y1, Y1
+	VBLENDVPS    Y3, Y12, Y9, Y4
+	VBLENDVPS    Y3, Y2, Y12, Y3
+	VMOVUPD      constants<>+384(SB), Y10
+	VBLENDVPS    Y6, Y10, Y1, Y1
+	VBLENDVPS    Y6, Y2, Y4, Y2
+	VBLENDVPS    Y6, Y5, Y3, Y3
+	VMOVUPD      constants<>+608(SB), Y4
+	VBLENDVPS    Y7, Y4, Y1, Y1
+	VBLENDVPS    Y7, Y5, Y2, Y2
+	VBLENDVPS    Y7, Y13, Y3, Y3
+	VSUBPD       Y3, Y2, Y3
+	VDIVPD       Y3, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      constants<>+480(SB), Y2
+	VMULPD       Y1, Y2, Y1
+	VMOVUPD      constants<>+384(SB), Y2
+	VMULPD       Y8, Y2, Y2
+	VMOVUPD      constants<>+608(SB), Y3
+	VMOVUPD      416(SP), Y4
+	VMULPD       Y4, Y3, Y3
+	VMOVUPD      constants<>+640(SB), Y5
+	VMOVUPD      384(SP), Y6
+	VMULPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+672(SB), Y7
+	VMULPD       Y6, Y7, Y7
+	VMULPD       Y0, Y6, Y10
+	VADDPD       Y4, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y8, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VMOVUPD      320(SP), Y11
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y9, Y10, Y10
+	VMULPD       Y0, Y5, Y12
+	VADDPD       Y3, Y12, Y12
+	VMULPD       Y0, Y12, Y12
+	VADDPD       Y2, Y12, Y12
+	VMULPD       Y0, Y12, Y12
+	VADDPD       Y11, Y12, Y12
+	VMULPD       Y12, Y10, Y13
+	VMULPD       Y12, Y12, Y12
+	VMOVUPD      Y7, 448(SP)
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y3, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y7, Y10, Y7
+	VSUBPD       Y7, Y12, Y7
+	VDIVPD       Y7, Y13, Y7
+	VSUBPD       Y7, Y0, Y0
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y1, Y5, Y10
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y7, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      448(SP), Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y7, Y10, Y7
+	VDIVPD       Y7, Y12, Y7
+	VSUBPD       Y7, Y1, Y1
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y0, Y5, Y10
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y7, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      448(SP), Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y7, Y10, Y7
+	VDIVPD       Y7, Y12, Y7
+	VSUBPD       Y7, Y0, Y0
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y1, Y5, Y10
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y7, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      448(SP), Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y7, Y10, Y7
+	VDIVPD       Y7, Y12, Y7
+	VSUBPD       Y7, Y1, Y1
+	VMULPD       Y0, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y0, Y7, Y7
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y0, Y5, Y10
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y7, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      448(SP), Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y7, Y10, Y7
+	VDIVPD       Y7, Y12, Y7
+	VSUBPD       Y7, Y0, Y0
+	VMULPD       Y1, Y6, Y7
+	VADDPD       Y4, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y11, Y7, Y7
+	VMULPD       Y1, Y7, Y7
+	VADDPD       Y9, Y7, Y7
+	VMULPD       Y1, Y5, Y10
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y2, Y10, Y10
+	VMULPD       Y1, Y10, Y10
+	VADDPD       Y11, Y10, Y10
+	VMULPD       Y10, Y7, Y12
+	VMULPD       Y10, Y10, Y10
+	VMOVUPD      448(SP), Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y1, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y13, Y7, Y7
+	VSUBPD       Y7, Y10, Y7
+	VDIVPD       Y7, Y12, Y7
+	VSUBPD       Y7, Y1, Y1
+	VMOVUPD      constants<>+608(SB), Y7
+	VMOVUPD      352(SP), Y10
+	VCMPPD       $0x01, Y7, Y10, Y7
+	VMULPD       Y0, Y5, Y12
+	VADDPD       Y3, Y12, Y12
+	VMULPD       Y0, Y12, Y12
+	VADDPD       Y2, Y12, Y12
+	VMULPD       Y0, Y12, Y12
+	VADDPD       Y11, Y12, Y12
+	VMULPD       Y0, Y6, Y13
+	VADDPD       Y4, Y13, Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y8, Y13, Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y11, Y13, Y13
+	VMULPD       Y0, Y13, Y13
+	VADDPD       Y9, Y13, Y13
+	VDIVPD       Y12, Y13, Y13
+	VSUBPD       Y13, Y0, Y10
+	VMOVUPD      Y9, 480(SP)
+	VMOVUPD      constants<>+96(SB), Y9
+	VANDPD       Y9, Y13, Y9
+	VMOVUPD      constants<>+704(SB), Y4
+	VCMPPD       $0x01, Y4, Y9, Y4
+	VANDPD       Y4, Y7, Y4
+	VMULPD       Y13, Y13, Y7
+	VMOVUPD      448(SP), Y9
+	VMULPD       Y0, Y9, Y13
+	VADDPD       Y3, Y13, Y13
+	VMULPD       Y0, Y13, Y0
+	VADDPD       Y8, Y0, Y0
+	VMOVUPD      constants<>+96(SB), Y13
+	VANDPD       Y13, Y0, Y0
+	VMULPD       Y0, Y7, Y0
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y12, Y7
+	VMOVUPD      constants<>+128(SB), Y12
+	VMULPD       Y7, Y12, Y7
+	VCMPPD       $0x01, Y7, Y0, Y0
+	VANDPD       Y0, Y4, Y0
+	VXORPD       Y4, Y4, Y4
+	VMOVUPD      constants<>+192(SB), Y7
+	VCMPPD       $0x02, Y10, Y4, Y4
+	VCMPPD       $0x02, Y7, Y10, Y7
+	VANDPD       Y7, Y4, Y4
+	VANDPD       Y4, Y0, Y0
+	VMULPD       Y1, Y5, Y4
+	VADDPD       Y3, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VADDPD       Y2, Y4, Y2
+	VMULPD       Y1, Y2, Y2
+	VADDPD       Y11, Y2, Y2
+	VMULPD       Y1, Y6, Y4
+	VMOVUPD      416(SP), Y5
+	VADDPD       Y5, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VADDPD       Y8, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VADDPD       Y11, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPD      480(SP), Y5
+	VADDPD       Y5, Y4, Y4
+	VDIVPD       Y2, Y4, Y4
+	VSUBPD       Y4, Y1, Y5
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y4, Y6
+	VMOVUPD      constants<>+704(SB), Y7
+	VCMPPD       $0x01, Y7, Y6, Y6
+	VANDPD       Y6, Y0, Y0
+	VMULPD       Y4, Y4, Y4
+	VMULPD       Y1, Y9, Y6
+	VADDPD       Y3, Y6, Y3
+	VMULPD       Y1, Y3, Y1
+	VADDPD       Y8, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VMULPD       Y1, Y4, Y1
+	VMOVUPD      constants<>+96(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VMOVUPD      constants<>+128(SB), Y3
+	VMULPD       Y2, Y3, Y2
+	VCMPPD       $0x01, Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y2
+	VCMPPD       $0x02, Y5, Y1, Y1
+	VCMPPD       $0x02, Y2, Y5, Y2
+	VANDPD       Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      constants<>+384(SB), Y1
+	VMOVUPD      352(SP), Y2
+	VCMPPD       $0x01, Y1, Y2, Y1
+	VMOVUPD      constants<>+736(SB), Y3
+	VSUBPD       Y10, Y5, Y4
+	VCMPPD       $0x01, Y4, Y3, Y3
+	VORPD        Y3, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      288(SP), Y1
+	VMULPD       Y1, Y10, Y3
+	VMOVUPD      256(SP), Y4
+	VADDPD       Y3, Y4, Y3
+	VMOVUPD      224(SP), Y6
+	VMULPD       Y6, Y10, Y7
+	VMOVUPD      192(SP), Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVUPD      160(SP), Y9
+	VMULPD       Y9, Y10, Y11
+	VMOVUPD      128(SP), Y12
+	VADDPD       Y11, Y12, Y11
+	VMOVUPD      96(SP), Y13
+	VMULPD       Y13, Y10, Y10
+	VMOVUPD      64(SP), Y13
+	VADDPD       Y10, Y13, Y10
+	VMULPD       Y3, Y3, Y12
+	VMULPD       Y7, Y7, Y9
+	VADDPD       Y9, Y12, Y9
+	VSQRTPD      Y9, Y9
+	VBROADCASTSD Surface_Cone+0(SI), Y12
+	VSUBPD       Y12, Y9, Y9
+	VBROADCASTSD Surface_Cone+8(SI), Y12
+	VBROADCASTSD Surface_Cone+16(SI), Y8
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y3, Y6
+	VMOVUPD      constants<>+96(SB), Y4
+	VANDPD       Y4, Y7, Y4
+	VADDPD       Y4, Y6, Y4
+	VMOVUPD      constants<>+352(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VDIVPD       Y4, Y7, Y4
+	VXORPD       Y6, Y6, Y6
+	VCMPPD       $0x01, Y6, Y3, Y3
+	VMOVUPD      constants<>+384(SB), Y6
+	VMOVUPD      constants<>+256(SB), Y1
+	VANDPD       Y1, Y7, Y1
+	VORPD        Y1, Y6, Y1
+	VSUBPD       Y4, Y1, Y1
+	VBLENDVPS    Y3, Y1, Y4, Y1
+	VMULPD       Y8, Y9, Y3
+	VMULPD       Y12, Y11, Y4
+	VADDPD       Y4, Y3, Y3
+	VMULPD       Y8, Y11, Y4
+	VMULPD       Y12, Y9, Y6
+	VSUBPD       Y6, Y4, Y4
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y3, Y6
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VADDPD       Y7, Y6, Y6
+	VMOVUPD      constants<>+352(SB), Y7
+	VADDPD       Y7, Y6, Y6
+	VDIVPD       Y6, Y4, Y6
+	VXORPD       Y7, Y7, Y7
+	VCMPPD       $0x01, Y7, Y3, Y3
+	VMOVUPD      constants<>+384(SB), Y7
+	VMOVUPD      constants<>+256(SB), Y8
+	VANDPD       Y8, Y4, Y4
+	VORPD        Y4, Y7, Y4
+	VSUBPD       Y6, Y4, Y4
+	VBLENDVPS    Y3, Y4, Y6, Y3
+	VMOVUPD      Packet_Range+0(R9), Y4
+	VMOVUPD      Packet_Range+512(R9), Y6
+	VCMPPD       $0x02, Y10, Y4, Y4
+	VCMPPD       $0x02, Y6, Y10, Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD Surface_Grid+0(SI), Y6
+	VSUBPD       Y6, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y1, Y6
+	VBROADCASTSD Surface_Grid+16(SI), Y7
+	VCMPPD       $0x01, Y7, Y6, Y7
+	VBROADCASTSD Surface_Grid+32(SI), Y8
+	VCMPPD       $0x02, Y8, Y6, Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD Surface_Grid+48(SI), Y6
+	VMULPD       Y6, Y1, Y1
+	VBROADCASTSD Surface_Grid+64(SI), Y6
+	VADDPD       Y6, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VBROADCASTSD Surface_Grid+8(SI), Y6
+	VSUBPD       Y6, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y3, Y6
+	VBROADCASTSD Surface_Grid+24(SI), Y8
+	VCMPPD       $0x01, Y8, Y6, Y8
+	VBROADCASTSD Surface_Grid+40(SI), Y9
+	VCMPPD       $0x02, Y9, Y6, Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD Surface_Grid+56(SI), Y6
+	VMULPD       Y6, Y3, Y3
+	VBROADCASTSD Surface_Grid+72(SI), Y6
+	VADDPD       Y6, Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VANDPD       Y8, Y7, Y6
+	VBROADCASTSD Surface_Grid+80(SI), Y7
+	VMULPD       Y7, Y3, Y3
+	VADDPD       Y1, Y3, Y1
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPS    Y6, Y1, Y3, Y1
+	VANDPD       Y4, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPS    Y0, Y1, Y3, Y1
+	VXORPD       Y3, Y3, Y3
+	VCMPPD       $0x01, Y2, Y3, Y3
+	VANDPD       Y3, Y1, Y1
+	VMOVUPD      32(SP), Y3
+	VCMPPD       $0x01, Y3, Y13, Y4
+	VANDPD       Y4, Y1, Y1
+	VMOVUPD      Y10, Packet_T+0(R9)
+	VMOVUPD      Y1, Packet_Cell+0(R9)
+	VMOVUPD      288(SP), Y4
+	VMULPD       Y4, Y5, Y4
+	VMOVUPD      256(SP), Y6
+	VADDPD       Y4, Y6, Y4
+	VMOVUPD      224(SP), Y6
+	VMULPD       Y6, Y5, Y6
+	VMOVUPD      192(SP), Y7
+	VADDPD       Y6, Y7, Y6
+	VMOVUPD      160(SP), Y7
+	VMULPD       Y7, Y5, Y7
+	VMOVUPD      128(SP), Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVUPD      96(SP), Y8
+	VMULPD       Y8, Y5, Y5
+	VADDPD       Y5, Y13, Y5
+	VMULPD       Y4, Y4, Y8
+	VMULPD       Y6, Y6, Y9
+	VADDPD       Y9, Y8, Y8
+	VSQRTPD      Y8, Y8
+	VBROADCASTSD Surface_Cone+0(SI), Y9
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD Surface_Cone+8(SI), Y9
+	VBROADCASTSD Surface_Cone+16(SI), Y10
+	VMOVUPD      constants<>+96(SB), Y11
+	VANDPD       Y11, Y4, Y11
+	VMOVUPD      constants<>+96(SB), Y12
+	VANDPD       Y12, Y6, Y12
+	VADDPD       Y12, Y11, Y11
+	VMOVUPD      constants<>+352(SB), Y12
+	VADDPD       Y12, Y11, Y11
+	VDIVPD       Y11, Y6, Y11
+	VXORPD       Y12, Y12, Y12
+	VCMPPD       $0x01, Y12, Y4, Y4
+	VMOVUPD      constants<>+384(SB), Y12
+	VMOVUPD      Y1, 512(SP)
+	VMOVUPD      constants<>+256(SB), Y1
+	VANDPD       Y1, Y6, Y1
+	VORPD        Y1, Y12, Y1
+	VSUBPD       Y11, Y1, Y1
+	VBLENDVPS    Y4, Y1, Y11, Y1
+	VMULPD       Y10, Y8, Y4
+	VMULPD       Y9, Y7, Y6
+	VADDPD       Y6, Y4, Y4
+	VMULPD       Y10, Y7, Y6
+	VMULPD       Y9, Y8, Y7
+	VSUBPD       Y7, Y6, Y6
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VMOVUPD      constants<>+96(SB), Y8
+	VANDPD       Y8, Y6, Y8
+	VADDPD       Y8, Y7, Y7
+	VMOVUPD      constants<>+352(SB), Y8
+	VADDPD       Y8, Y7, Y7
+	VDIVPD       Y7, Y6, Y7
+	VXORPD       Y8, Y8, Y8
+	VCMPPD       $0x01, Y8, Y4, Y4
+	VMOVUPD      constants<>+384(SB), Y8
+	VMOVUPD      constants<>+256(SB), Y9
+	VANDPD       Y9, Y6, Y6
+	VORPD        Y6, Y8, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBLENDVPS    Y4, Y6, Y7, Y4
+	VMOVUPD      Packet_Range+0(R9), Y6
+	VMOVUPD      Packet_Range+512(R9), Y7
+	VCMPPD       $0x02, Y5, Y6, Y6
+	VCMPPD       $0x02, Y7, Y5, Y7
+	VANDPD       Y7, Y6, Y6
+	VBROADCASTSD Surface_Grid+0(SI), Y7
+	VSUBPD       Y7, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y1, Y7
+	VBROADCASTSD Surface_Grid+16(SI), Y8
+	VCMPPD       $0x01, Y8, Y7, Y8
+	VBROADCASTSD Surface_Grid+32(SI), Y9
+	VCMPPD       $0x02, Y9, Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBROADCASTSD Surface_Grid+48(SI), Y7
+	VMULPD       Y7, Y1, Y1
+	VBROADCASTSD Surface_Grid+64(SI), Y7
+	VADDPD       Y7, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VBROADCASTSD Surface_Grid+8(SI), Y7
+	VSUBPD       Y7, Y4, Y4
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y4, Y7
+	VBROADCASTSD Surface_Grid+24(SI), Y9
+	VCMPPD       $0x01, Y9, Y7, Y9
+	VBROADCASTSD Surface_Grid+40(SI), Y10
+	VCMPPD       $0x02, Y10, Y7, Y7
+	VANDPD       Y7, Y6, Y6
+	VBROADCASTSD Surface_Grid+56(SI), Y7
+	VMULPD       Y7, Y4, Y4
+	VBROADCASTSD Surface_Grid+72(SI), Y7
+	VADDPD       Y7, Y4, Y4
+	VROUNDPD     $0x09, Y4, Y4
+	VANDPD       Y9, Y8, Y7
+	VBROADCASTSD Surface_Grid+80(SI), Y8
+	VMULPD       Y8, Y4, Y4
+	VADDPD       Y1, Y4, Y1
+	VMOVUPD      constants<>+192(SB), Y4
+	VBLENDVPS    Y7, Y1, Y4, Y1
+	VANDPD       Y6, Y1, Y1
+	VXORPD       Y4, Y4, Y4
+	VBLENDVPS    Y0, Y1, Y4, Y0
+	VMOVUPD      constants<>+192(SB), Y1
+	VCMPPD       $0x01, Y2, Y1, Y1
+	VANDPD       Y1, Y0, Y0
+	VCMPPD       $0x01, Y3, Y13, Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y5, Packet_T+512(R9)
+	VMOVUPD      Y0, Packet_Cell+512(R9)
+	VXORPD       Y1, Y1, Y1
+	VMOVUPD      512(SP), Y2
+	VADDPD       Y0, Y2, Y0
+	VCMPPD       $0x01, Y0, Y1, Y0
 	VMOVMSKPD    Y0, R13
 	SHLXQ        R8, R13, R13
 	ORQ          R13, R12
@@ -3060,11 +4755,11 @@ loop:
 	VADDPD       Y5, Y1, Y1
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y1, Y1
-	VMOVUPD      constants<>+416(SB), Y4
+	VMOVUPD      constants<>+768(SB), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y3, Y3, Y4
 	VCMPPD       $0x02, Y4, Y1, Y1
-	VMOVUPD      constants<>+448(SB), Y4
+	VMOVUPD      constants<>+800(SB), Y4
 	VDIVPD       Y3, Y4, Y3
 	VXORPD       Y4, Y4, Y4
 	VMULPD       Y8, Y6, Y5
@@ -3097,11 +4792,11 @@ loop:
 	VCMPPD       $0x02, Y4, Y2, Y4
 	VANDPD       Y4, Y3, Y3
 	VANDPD       Y3, Y1, Y1
-	VMOVUPD      constants<>+480(SB), Y3
+	VMOVUPD      constants<>+832(SB), Y3
 	VCMPPD       $0x02, Y0, Y3, Y3
 	VANDPD       Y3, Y1, Y1
 	VMOVUPD      Y2, Packet_T+0(R9)
-	VMOVUPD      constants<>+512(SB), Y2
+	VMOVUPD      constants<>+864(SB), Y2
 	VCMPPD       $0x01, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -3162,7 +4857,7 @@ loop:
 	VADDPD       Y9, Y8, Y8
 	VMULPD       Y10, Y5, Y9
 	VADDPD       Y9, Y8, Y8
-	VMOVUPD      constants<>+448(SB), Y9
+	VMOVUPD      constants<>+800(SB), Y9
 	VMOVUPD      constants<>+224(SB), Y10
 	VMOVUPD      constants<>+256(SB), Y12
 	VANDPD       Y12, Y8, Y12
@@ -3190,7 +4885,7 @@ loop:
 	VADDPD       Y10, Y9, Y9
 	VMULPD       Y12, Y5, Y10
 	VADDPD       Y10, Y9, Y9
-	VMOVUPD      constants<>+448(SB), Y10
+	VMOVUPD      constants<>+800(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y12
 	VMOVUPD      constants<>+256(SB), Y13
 	VANDPD       Y13, Y9, Y13
@@ -3217,7 +4912,7 @@ loop:
 	VADDPD       Y2, Y1, Y1
 	VMULPD       Y13, Y5, Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+800(SB), Y2
 	VMOVUPD      constants<>+224(SB), Y3
 	VMOVUPD      constants<>+256(SB), Y4
 	VANDPD       Y4, Y1, Y4
@@ -3232,7 +4927,7 @@ loop:
 	VADDPD       Y2, Y0, Y0
 	VMINPD       Y0, Y7, Y0
 	VADDPD       Y0, Y3, Y2
-	VMOVUPD      constants<>+544(SB), Y4
+	VMOVUPD      constants<>+512(SB), Y4
 	VMULPD       Y4, Y2, Y2
 	VCMPPD       $0x02, Y0, Y3, Y0
 	VMULPD       Y8, Y2, Y3
@@ -3499,7 +5194,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+800(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -3520,7 +5215,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y2, Y3, Y3
-	VMOVUPD      constants<>+448(SB), Y5
+	VMOVUPD      constants<>+800(SB), Y5
 	VMOVUPD      constants<>+192(SB), Y7
 	VMULPD       Y6, Y3, Y8
 	VMULPD       Y0, Y2, Y9
@@ -3561,7 +5256,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+576(SB), Y5
+	VMOVUPD      constants<>+896(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -3596,7 +5291,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y1
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y1, Y3, Y3
-	VMOVUPD      constants<>+448(SB), Y4
+	VMOVUPD      constants<>+800(SB), Y4
 	VMOVUPD      constants<>+192(SB), Y5
 	VMULPD       Y9, Y3, Y7
 	VMULPD       Y2, Y1, Y8
@@ -3638,7 +5333,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VMOVUPD      constants<>+608(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      constants<>+672(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -3689,7 +5384,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y2, Y3, Y3
-	VMOVUPD      constants<>+448(SB), Y4
+	VMOVUPD      constants<>+800(SB), Y4
 	VMOVUPD      constants<>+192(SB), Y5
 	VMULPD       Y12, Y3, Y7
 	VMULPD       Y0, Y2, Y8
@@ -3726,7 +5421,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+800(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -3759,7 +5454,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VADDPD       Y3, Y3, Y9
 	VMULPD       Y2, Y9, Y9
 	VMULPD       Y2, Y2, Y10
-	VMOVUPD      constants<>+576(SB), Y11
+	VMOVUPD      constants<>+896(SB), Y11
 	VMULPD       Y3, Y11, Y11
 	VSUBPD       Y2, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y12
@@ -3810,7 +5505,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+576(SB), Y5
+	VMOVUPD      constants<>+896(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -3862,7 +5557,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	VADDPD       Y3, Y3, Y5
 	VMULPD       Y1, Y5, Y5
 	VMULPD       Y1, Y1, Y8
-	VMOVUPD      constants<>+576(SB), Y10
+	VMOVUPD      constants<>+896(SB), Y10
 	VMULPD       Y3, Y10, Y10
 	VSUBPD       Y1, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y12
@@ -3914,7 +5609,7 @@ TEXT ·evalPatch34(SB), $64-16
 	VMOVUPD      constants<>+608(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      constants<>+672(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -3989,7 +5684,7 @@ TEXT ·evalPatch34(SB), $64-16
 	VADDPD       Y3, Y3, Y5
 	VMULPD       Y2, Y5, Y5
 	VMULPD       Y2, Y2, Y7
-	VMOVUPD      constants<>+576(SB), Y8
+	VMOVUPD      constants<>+896(SB), Y8
 	VMULPD       Y3, Y8, Y8
 	VSUBPD       Y2, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y10
@@ -4038,7 +5733,7 @@ TEXT ·evalPatch42(SB), $128-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+800(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -4082,7 +5777,7 @@ TEXT ·evalPatch42(SB), $128-16
 	VMOVUPD      Y1, (SP)
 	VMULPD       Y2, Y3, Y1
 	VMOVUPD      Y7, 32(SP)
-	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      constants<>+672(SB), Y7
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y11, Y12, Y7
 	VMULPD       Y3, Y9, Y9
@@ -4151,7 +5846,7 @@ TEXT ·evalPatch43(SB), $128-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+576(SB), Y5
+	VMOVUPD      constants<>+896(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -4219,7 +5914,7 @@ TEXT ·evalPatch43(SB), $128-16
 	VMULPD       Y4, Y10, Y12
 	VMULPD       Y1, Y3, Y13
 	VMOVUPD      Y0, 32(SP)
-	VMOVUPD      constants<>+640(SB), Y0
+	VMOVUPD      constants<>+672(SB), Y0
 	VMULPD       Y13, Y0, Y0
 	VMULPD       Y5, Y10, Y13
 	VMULPD       Y3, Y4, Y4
@@ -4289,7 +5984,7 @@ TEXT ·evalPatch44(SB), $192-16
 	VMOVUPD      constants<>+608(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      constants<>+672(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -4385,7 +6080,7 @@ TEXT ·evalPatch44(SB), $192-16
 	VMOVUPD      constants<>+608(SB), Y7
 	VMULPD       Y4, Y7, Y8
 	VMULPD       Y2, Y3, Y10
-	VMOVUPD      constants<>+640(SB), Y11
+	VMOVUPD      constants<>+672(SB), Y11
 	VMULPD       Y10, Y11, Y10
 	VMULPD       Y5, Y7, Y11
 	VMULPD       Y3, Y4, Y4
@@ -4496,36 +6191,68 @@ DATA constants<>+384(SB)/8, $0x4000000000000000
 DATA constants<>+392(SB)/8, $0x4000000000000000
 DATA constants<>+400(SB)/8, $0x4000000000000000
 DATA constants<>+408(SB)/8, $0x4000000000000000
-DATA constants<>+416(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+424(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+432(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+440(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+448(SB)/8, $0xbff0000000000000
-DATA constants<>+456(SB)/8, $0xbff0000000000000
-DATA constants<>+464(SB)/8, $0xbff0000000000000
-DATA constants<>+472(SB)/8, $0xbff0000000000000
-DATA constants<>+480(SB)/8, $0xbe112e0be826d695
-DATA constants<>+488(SB)/8, $0xbe112e0be826d695
-DATA constants<>+496(SB)/8, $0xbe112e0be826d695
-DATA constants<>+504(SB)/8, $0xbe112e0be826d695
-DATA constants<>+512(SB)/8, $0x3e112e0be826d695
-DATA constants<>+520(SB)/8, $0x3e112e0be826d695
-DATA constants<>+528(SB)/8, $0x3e112e0be826d695
-DATA constants<>+536(SB)/8, $0x3e112e0be826d695
-DATA constants<>+544(SB)/8, $0x3fe0000000000000
-DATA constants<>+552(SB)/8, $0x3fe0000000000000
-DATA constants<>+560(SB)/8, $0x3fe0000000000000
-DATA constants<>+568(SB)/8, $0x3fe0000000000000
-DATA constants<>+576(SB)/8, $0xc000000000000000
-DATA constants<>+584(SB)/8, $0xc000000000000000
-DATA constants<>+592(SB)/8, $0xc000000000000000
-DATA constants<>+600(SB)/8, $0xc000000000000000
+DATA constants<>+416(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+424(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+432(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+440(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+448(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+456(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+464(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+472(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+480(SB)/8, $0x3fd0000000000000
+DATA constants<>+488(SB)/8, $0x3fd0000000000000
+DATA constants<>+496(SB)/8, $0x3fd0000000000000
+DATA constants<>+504(SB)/8, $0x3fd0000000000000
+DATA constants<>+512(SB)/8, $0x3fe0000000000000
+DATA constants<>+520(SB)/8, $0x3fe0000000000000
+DATA constants<>+528(SB)/8, $0x3fe0000000000000
+DATA constants<>+536(SB)/8, $0x3fe0000000000000
+DATA constants<>+544(SB)/8, $0x3fc5555555555555
+DATA constants<>+552(SB)/8, $0x3fc5555555555555
+DATA constants<>+560(SB)/8, $0x3fc5555555555555
+DATA constants<>+568(SB)/8, $0x3fc5555555555555
+DATA constants<>+576(SB)/8, $0x3fe8000000000000
+DATA constants<>+584(SB)/8, $0x3fe8000000000000
+DATA constants<>+592(SB)/8, $0x3fe8000000000000
+DATA constants<>+600(SB)/8, $0x3fe8000000000000
 DATA constants<>+608(SB)/8, $0x4008000000000000
 DATA constants<>+616(SB)/8, $0x4008000000000000
 DATA constants<>+624(SB)/8, $0x4008000000000000
 DATA constants<>+632(SB)/8, $0x4008000000000000
-DATA constants<>+640(SB)/8, $0x4018000000000000
-DATA constants<>+648(SB)/8, $0x4018000000000000
-DATA constants<>+656(SB)/8, $0x4018000000000000
-DATA constants<>+664(SB)/8, $0x4018000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $672
+DATA constants<>+640(SB)/8, $0x4010000000000000
+DATA constants<>+648(SB)/8, $0x4010000000000000
+DATA constants<>+656(SB)/8, $0x4010000000000000
+DATA constants<>+664(SB)/8, $0x4010000000000000
+DATA constants<>+672(SB)/8, $0x4018000000000000
+DATA constants<>+680(SB)/8, $0x4018000000000000
+DATA constants<>+688(SB)/8, $0x4018000000000000
+DATA constants<>+696(SB)/8, $0x4018000000000000
+DATA constants<>+704(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+712(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+720(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+728(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+736(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+744(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+752(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+760(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+768(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+776(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+784(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+792(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+800(SB)/8, $0xbff0000000000000
+DATA constants<>+808(SB)/8, $0xbff0000000000000
+DATA constants<>+816(SB)/8, $0xbff0000000000000
+DATA constants<>+824(SB)/8, $0xbff0000000000000
+DATA constants<>+832(SB)/8, $0xbe112e0be826d695
+DATA constants<>+840(SB)/8, $0xbe112e0be826d695
+DATA constants<>+848(SB)/8, $0xbe112e0be826d695
+DATA constants<>+856(SB)/8, $0xbe112e0be826d695
+DATA constants<>+864(SB)/8, $0x3e112e0be826d695
+DATA constants<>+872(SB)/8, $0x3e112e0be826d695
+DATA constants<>+880(SB)/8, $0x3e112e0be826d695
+DATA constants<>+888(SB)/8, $0x3e112e0be826d695
+DATA constants<>+896(SB)/8, $0xc000000000000000
+DATA constants<>+904(SB)/8, $0xc000000000000000
+DATA constants<>+912(SB)/8, $0xc000000000000000
+DATA constants<>+920(SB)/8, $0xc000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $928

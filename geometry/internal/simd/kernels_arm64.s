@@ -1507,16 +1507,16 @@ loop:
 	VMOV V5.B16, V31.B16
 	VBSL V7.B16, V1.B16, V31.B16
 	VMOV V31.B16, V1.B16
-	FMOVQ 48(RSP), F4
-	FMOVQ 64(RSP), F5
-	FMOVD F4, (Slot_T+0)(R0)
-	VDUP V4.D[1], V30.D2
-	FMOVD F30, (Slot_T+0)(R1)
-	FMOVD F5, (Slot_T+0)(R2)
-	VDUP V5.D[1], V30.D2
-	FMOVD F30, (Slot_T+0)(R3)
 	VAND V2.B16, V0.B16, V0.B16
 	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 48(RSP), F2
+	FMOVQ 64(RSP), F3
+	FMOVD F2, (Slot_T+0)(R0)
+	VDUP V2.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R1)
+	FMOVD F3, (Slot_T+0)(R2)
+	VDUP V3.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R3)
 	FMOVD F0, (Slot_Cell+0)(R0)
 	VDUP V0.D[1], V30.D2
 	FMOVD F30, (Slot_Cell+0)(R1)
@@ -2002,6 +2002,8 @@ loop:
 	VMOV V9.B16, V31.B16
 	VBSL V3.B16, V1.B16, V31.B16
 	VMOV V31.B16, V1.B16
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
 	FMOVQ 432(RSP), F2
 	FMOVQ 448(RSP), F3
 	FMOVD F2, (Slot_T+0)(R0)
@@ -2010,8 +2012,6 @@ loop:
 	FMOVD F3, (Slot_T+0)(R2)
 	VDUP V3.D[1], V30.D2
 	FMOVD F30, (Slot_T+0)(R3)
-	VAND V4.B16, V0.B16, V0.B16
-	VAND V5.B16, V1.B16, V1.B16
 	FMOVD F0, (Slot_Cell+0)(R0)
 	VDUP V0.D[1], V30.D2
 	FMOVD F30, (Slot_Cell+0)(R1)
@@ -2190,16 +2190,16 @@ loop:
 	VMOV V7.B16, V31.B16
 	VBSL V5.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ 368(RSP), F4
-	FMOVQ 384(RSP), F5
-	FMOVD F4, (Slot_T+8)(R0)
-	VDUP V4.D[1], V30.D2
-	FMOVD F30, (Slot_T+8)(R1)
-	FMOVD F5, (Slot_T+8)(R2)
-	VDUP V5.D[1], V30.D2
-	FMOVD F30, (Slot_T+8)(R3)
 	VAND V0.B16, V2.B16, V0.B16
 	VAND V1.B16, V3.B16, V1.B16
+	FMOVQ 368(RSP), F2
+	FMOVQ 384(RSP), F3
+	FMOVD F2, (Slot_T+8)(R0)
+	VDUP V2.D[1], V30.D2
+	FMOVD F30, (Slot_T+8)(R1)
+	FMOVD F3, (Slot_T+8)(R2)
+	VDUP V3.D[1], V30.D2
+	FMOVD F30, (Slot_T+8)(R3)
 	FMOVD F0, (Slot_Cell+8)(R0)
 	VDUP V0.D[1], V30.D2
 	FMOVD F30, (Slot_Cell+8)(R1)
@@ -2635,16 +2635,16 @@ loop:
 	VMOV V13.B16, V31.B16
 	VBSL V9.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ 336(RSP), F8
-	FMOVQ 352(RSP), F9
-	FMOVD F8, (Slot_T+0)(R0)
-	VDUP V8.D[1], V30.D2
-	FMOVD F30, (Slot_T+0)(R1)
-	FMOVD F9, (Slot_T+0)(R2)
-	VDUP V9.D[1], V30.D2
-	FMOVD F30, (Slot_T+0)(R3)
 	VAND V0.B16, V2.B16, V0.B16
 	VAND V1.B16, V3.B16, V1.B16
+	FMOVQ 336(RSP), F2
+	FMOVQ 352(RSP), F3
+	FMOVD F2, (Slot_T+0)(R0)
+	VDUP V2.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R1)
+	FMOVD F3, (Slot_T+0)(R2)
+	VDUP V3.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R3)
 	FMOVD F0, (Slot_Cell+0)(R0)
 	VDUP V0.D[1], V30.D2
 	FMOVD F30, (Slot_Cell+0)(R1)
@@ -2841,6 +2841,8 @@ loop:
 	VMOV V5.B16, V31.B16
 	VBSL V3.B16, V1.B16, V31.B16
 	VMOV V31.B16, V1.B16
+	VAND V6.B16, V0.B16, V0.B16
+	VAND V7.B16, V1.B16, V1.B16
 	FMOVQ 304(RSP), F2
 	FMOVQ 320(RSP), F3
 	FMOVD F2, (Slot_T+8)(R0)
@@ -2849,8 +2851,1815 @@ loop:
 	FMOVD F3, (Slot_T+8)(R2)
 	VDUP V3.D[1], V30.D2
 	FMOVD F30, (Slot_T+8)(R3)
+	FMOVD F0, (Slot_Cell+8)(R0)
+	VDUP V0.D[1], V30.D2
+	FMOVD F30, (Slot_Cell+8)(R1)
+	FMOVD F1, (Slot_Cell+8)(R2)
+	VDUP V1.D[1], V30.D2
+	FMOVD F30, (Slot_Cell+8)(R3)
+	ADD $(0+32), R8
+	CMP R9, R8
+	BLT loop
+	RET
+
+// func torusSlots(q *Queue, n int)
+TEXT ·torusSlots(SB), $1296-16
+	MOVD q+0(FP), R8
+	MOVD n+8(FP), R9
+	MOVD $8, R10
+	MADD R10, R8, R9, R9
+
+loop:
+	MOVD (Queue_Slots+0)(R8), R0
+	MOVD (Queue_Slots+8)(R8), R1
+	MOVD (Queue_Slots+16)(R8), R2
+	MOVD (Queue_Slots+24)(R8), R3
+	MOVD (Slot_Surface+0)(R0), R4
+	MOVD (Slot_Surface+0)(R1), R5
+	MOVD (Slot_Surface+0)(R2), R6
+	MOVD (Slot_Surface+0)(R3), R7
+	FMOVQ (Slot_O+0)(R0), F0
+	FMOVQ (Slot_O+0)(R2), F1
+	FMOVQ (Slot_O+0)(R1), F2
+	FMOVQ (Slot_O+0)(R3), F3
+	VZIP1 V2.D2, V0.D2, V4.D2
+	VZIP1 V3.D2, V1.D2, V5.D2
+	VZIP2 V2.D2, V0.D2, V0.D2
+	VZIP2 V3.D2, V1.D2, V1.D2
+	FMOVQ (Slot_O+16)(R0), F2
+	FMOVQ (Slot_O+16)(R2), F3
+	FMOVQ (Slot_O+16)(R1), F6
+	FMOVQ (Slot_O+16)(R3), F7
+	VZIP1 V6.D2, V2.D2, V2.D2
+	VZIP1 V7.D2, V3.D2, V3.D2
+	FMOVQ (Slot_D+0)(R0), F6
+	FMOVQ (Slot_D+0)(R2), F7
+	FMOVQ (Slot_D+0)(R1), F8
+	FMOVQ (Slot_D+0)(R3), F9
+	VZIP1 V8.D2, V6.D2, V10.D2
+	VZIP1 V9.D2, V7.D2, V11.D2
+	VZIP2 V8.D2, V6.D2, V6.D2
+	VZIP2 V9.D2, V7.D2, V7.D2
+	FMOVQ (Slot_D+16)(R0), F8
+	FMOVQ (Slot_D+16)(R2), F9
+	FMOVQ (Slot_D+16)(R1), F12
+	FMOVQ (Slot_D+16)(R3), F13
+	VZIP1 V12.D2, V8.D2, V8.D2
+	VZIP1 V13.D2, V9.D2, V9.D2
+	FMOVQ (Surface_Frame+0)(R4), F12
+	FMOVQ (Surface_Frame+0)(R6), F13
+	FMOVQ (Surface_Frame+0)(R5), F14
+	FMOVQ (Surface_Frame+0)(R7), F15
+	VZIP1 V14.D2, V12.D2, V16.D2
+	VZIP1 V15.D2, V13.D2, V17.D2
+	VZIP2 V14.D2, V12.D2, V12.D2
+	VZIP2 V15.D2, V13.D2, V13.D2
+	FMOVQ (Surface_Frame+16)(R4), F14
+	FMOVQ (Surface_Frame+16)(R6), F15
+	FMOVQ (Surface_Frame+16)(R5), F18
+	FMOVQ (Surface_Frame+16)(R7), F19
+	VZIP1 V18.D2, V14.D2, V20.D2
+	VZIP1 V19.D2, V15.D2, V21.D2
+	WORD $0x4ef0d484 // fsub.2d v4, v4, v16
+	WORD $0x4ef1d4a5 // fsub.2d v5, v5, v17
+	WORD $0x4eecd400 // fsub.2d v0, v0, v12
+	WORD $0x4eedd421 // fsub.2d v1, v1, v13
+	WORD $0x4ef4d442 // fsub.2d v2, v2, v20
+	WORD $0x4ef5d463 // fsub.2d v3, v3, v21
+	VZIP2 V18.D2, V14.D2, V12.D2
+	VZIP2 V19.D2, V15.D2, V13.D2
+	FMOVQ (Surface_Frame+32)(R4), F14
+	FMOVQ (Surface_Frame+32)(R6), F15
+	FMOVQ (Surface_Frame+32)(R5), F16
+	FMOVQ (Surface_Frame+32)(R7), F17
+	VZIP1 V16.D2, V14.D2, V18.D2
+	VZIP1 V17.D2, V15.D2, V19.D2
+	VZIP2 V16.D2, V14.D2, V14.D2
+	VZIP2 V17.D2, V15.D2, V15.D2
+	WORD $0x6e6cdc90 // fmul.2d v16, v4, v12
+	WORD $0x6e6ddcb1 // fmul.2d v17, v5, v13
+	WORD $0x6e72dc14 // fmul.2d v20, v0, v18
+	WORD $0x6e73dc35 // fmul.2d v21, v1, v19
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x6e6edc54 // fmul.2d v20, v2, v14
+	WORD $0x6e6fdc75 // fmul.2d v21, v3, v15
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x6e6cdd4c // fmul.2d v12, v10, v12
+	WORD $0x6e6ddd6d // fmul.2d v13, v11, v13
+	WORD $0x6e72dcd2 // fmul.2d v18, v6, v18
+	WORD $0x6e73dcf3 // fmul.2d v19, v7, v19
+	WORD $0x4e72d58c // fadd.2d v12, v12, v18
+	WORD $0x4e73d5ad // fadd.2d v13, v13, v19
+	WORD $0x6e6edd0e // fmul.2d v14, v8, v14
+	WORD $0x6e6fdd2f // fmul.2d v15, v9, v15
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x4e6fd5ad // fadd.2d v13, v13, v15
+	FMOVQ (Surface_Frame+48)(R4), F14
+	FMOVQ (Surface_Frame+48)(R6), F15
+	FMOVQ (Surface_Frame+48)(R5), F18
+	FMOVQ (Surface_Frame+48)(R7), F19
+	VZIP1 V18.D2, V14.D2, V20.D2
+	VZIP1 V19.D2, V15.D2, V21.D2
+	VZIP2 V18.D2, V14.D2, V14.D2
+	VZIP2 V19.D2, V15.D2, V15.D2
+	FMOVQ (Surface_Frame+64)(R4), F18
+	FMOVQ (Surface_Frame+64)(R6), F19
+	FMOVQ (Surface_Frame+64)(R5), F22
+	FMOVQ (Surface_Frame+64)(R7), F23
+	VZIP1 V22.D2, V18.D2, V24.D2
+	VZIP1 V23.D2, V19.D2, V25.D2
+	WORD $0x6e74dc9a // fmul.2d v26, v4, v20
+	WORD $0x6e75dcbb // fmul.2d v27, v5, v21
+	FMOVQ F12, 16(RSP)
+	FMOVQ F13, 32(RSP)
+	WORD $0x6e6edc0c // fmul.2d v12, v0, v14
+	WORD $0x6e6fdc2d // fmul.2d v13, v1, v15
+	WORD $0x4e6cd74c // fadd.2d v12, v26, v12
+	WORD $0x4e6dd76d // fadd.2d v13, v27, v13
+	WORD $0x6e78dc5a // fmul.2d v26, v2, v24
+	WORD $0x6e79dc7b // fmul.2d v27, v3, v25
+	WORD $0x4e7ad58c // fadd.2d v12, v12, v26
+	WORD $0x4e7bd5ad // fadd.2d v13, v13, v27
+	WORD $0x6e74dd54 // fmul.2d v20, v10, v20
+	WORD $0x6e75dd75 // fmul.2d v21, v11, v21
+	WORD $0x6e6edcce // fmul.2d v14, v6, v14
+	WORD $0x6e6fdcef // fmul.2d v15, v7, v15
+	WORD $0x4e6ed68e // fadd.2d v14, v20, v14
+	WORD $0x4e6fd6af // fadd.2d v15, v21, v15
+	WORD $0x6e78dd14 // fmul.2d v20, v8, v24
+	WORD $0x6e79dd35 // fmul.2d v21, v9, v25
+	WORD $0x4e74d5ce // fadd.2d v14, v14, v20
+	WORD $0x4e75d5ef // fadd.2d v15, v15, v21
+	VZIP2 V22.D2, V18.D2, V18.D2
+	VZIP2 V23.D2, V19.D2, V19.D2
+	FMOVQ (Surface_Frame+80)(R4), F20
+	FMOVQ (Surface_Frame+80)(R6), F21
+	FMOVQ (Surface_Frame+80)(R5), F22
+	FMOVQ (Surface_Frame+80)(R7), F23
+	VZIP1 V22.D2, V20.D2, V24.D2
+	VZIP1 V23.D2, V21.D2, V25.D2
+	VZIP2 V22.D2, V20.D2, V20.D2
+	VZIP2 V23.D2, V21.D2, V21.D2
+	WORD $0x6e72dc84 // fmul.2d v4, v4, v18
+	WORD $0x6e73dca5 // fmul.2d v5, v5, v19
+	WORD $0x6e78dc00 // fmul.2d v0, v0, v24
+	WORD $0x6e79dc21 // fmul.2d v1, v1, v25
+	WORD $0x4e60d480 // fadd.2d v0, v4, v0
+	WORD $0x4e61d4a1 // fadd.2d v1, v5, v1
+	WORD $0x6e74dc42 // fmul.2d v2, v2, v20
+	WORD $0x6e75dc63 // fmul.2d v3, v3, v21
+	WORD $0x4e62d400 // fadd.2d v0, v0, v2
+	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	WORD $0x6e72dd42 // fmul.2d v2, v10, v18
+	WORD $0x6e73dd63 // fmul.2d v3, v11, v19
+	WORD $0x6e78dcc4 // fmul.2d v4, v6, v24
+	WORD $0x6e79dce5 // fmul.2d v5, v7, v25
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	WORD $0x6e74dd04 // fmul.2d v4, v8, v20
+	WORD $0x6e75dd25 // fmul.2d v5, v9, v21
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	FMOVQ (Surface_Tube+0)(R4), F4
+	FMOVQ (Surface_Tube+0)(R6), F5
+	FMOVQ (Surface_Tube+0)(R5), F6
+	FMOVQ (Surface_Tube+0)(R7), F7
+	VZIP1 V6.D2, V4.D2, V8.D2
+	VZIP1 V7.D2, V5.D2, V9.D2
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	WORD $0x6e6add08 // fmul.2d v8, v8, v10
+	WORD $0x6e6bdd29 // fmul.2d v9, v9, v11
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	MOVD $constants<>+384(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V20.D2, V21.D2]
+	VAND V20.B16, V2.B16, V20.B16
+	VAND V21.B16, V3.B16, V21.B16
+	VORR V20.B16, V18.B16, V18.B16
+	VORR V21.B16, V19.B16, V19.B16
+	WORD $0x4e72d452 // fadd.2d v18, v2, v18
+	WORD $0x4e73d473 // fadd.2d v19, v3, v19
+	WORD $0x6e72fd4a // fdiv.2d v10, v10, v18
+	WORD $0x6e73fd6b // fdiv.2d v11, v11, v19
+	VZIP2 V6.D2, V4.D2, V18.D2
+	VZIP2 V7.D2, V5.D2, V19.D2
+	WORD $0x4ee0d652 // fsub.2d v18, v18, v0
+	WORD $0x4ee1d673 // fsub.2d v19, v19, v1
+	WORD $0x6e6ade52 // fmul.2d v18, v18, v10
+	WORD $0x6e6bde73 // fmul.2d v19, v19, v11
+	FMOVQ (Surface_Tube+16)(R4), F20
+	FMOVQ (Surface_Tube+16)(R6), F21
+	FMOVQ (Surface_Tube+16)(R5), F22
+	FMOVQ (Surface_Tube+16)(R7), F23
+	VZIP1 V22.D2, V20.D2, V20.D2
+	VZIP1 V23.D2, V21.D2, V21.D2
+	WORD $0x4ee0d694 // fsub.2d v20, v20, v0
+	WORD $0x4ee1d6b5 // fsub.2d v21, v21, v1
+	WORD $0x6e6ade8a // fmul.2d v10, v20, v10
+	WORD $0x6e6bdeab // fmul.2d v11, v21, v11
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	FMOVQ 16(RSP), F22
+	FMOVQ 32(RSP), F23
+	WORD $0x6e76de18 // fmul.2d v24, v16, v22
+	WORD $0x6e77de39 // fmul.2d v25, v17, v23
+	WORD $0x6e6edd9a // fmul.2d v26, v12, v14
+	WORD $0x6e6fddbb // fmul.2d v27, v13, v15
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x6e62dc1a // fmul.2d v26, v0, v2
+	WORD $0x6e63dc3b // fmul.2d v27, v1, v3
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x4ef8d694 // fsub.2d v20, v20, v24
+	WORD $0x4ef9d6b5 // fsub.2d v21, v21, v25
+	WORD $0x6e76de98 // fmul.2d v24, v20, v22
+	WORD $0x6e77deb9 // fmul.2d v25, v21, v23
+	WORD $0x4e78d618 // fadd.2d v24, v16, v24
+	WORD $0x4e79d639 // fadd.2d v25, v17, v25
+	WORD $0x6e6ede9a // fmul.2d v26, v20, v14
+	WORD $0x6e6fdebb // fmul.2d v27, v21, v15
+	WORD $0x4e7ad59a // fadd.2d v26, v12, v26
+	WORD $0x4e7bd5bb // fadd.2d v27, v13, v27
+	FMOVQ F2, 48(RSP)
+	FMOVQ F3, 64(RSP)
+	WORD $0x6e62de82 // fmul.2d v2, v20, v2
+	WORD $0x6e63dea3 // fmul.2d v3, v21, v3
+	WORD $0x4e62d402 // fadd.2d v2, v0, v2
+	WORD $0x4e63d423 // fadd.2d v3, v1, v3
+	FMOVQ F0, 80(RSP)
+	FMOVQ F1, 96(RSP)
+	FMOVQ (Surface_Cone+0)(R4), F0
+	FMOVQ (Surface_Cone+0)(R6), F1
+	FMOVQ F12, 112(RSP)
+	FMOVQ F13, 128(RSP)
+	FMOVQ (Surface_Cone+0)(R5), F12
+	FMOVQ (Surface_Cone+0)(R7), F13
+	FMOVQ F0, 144(RSP)
+	FMOVQ F1, 160(RSP)
+	VZIP1 V12.D2, V0.D2, V0.D2
+	VZIP1 V13.D2, V1.D2, V1.D2
+	FMOVQ F4, 176(RSP)
+	FMOVQ F5, 192(RSP)
+	VZIP1 V6.D2, V4.D2, V4.D2
+	VZIP1 V7.D2, V5.D2, V5.D2
+	WORD $0x4e64d400 // fadd.2d v0, v0, v4
+	WORD $0x4e65d421 // fadd.2d v1, v1, v5
+	MOVD $constants<>+608(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e64dc00 // fmul.2d v0, v0, v4
+	WORD $0x6e65dc21 // fmul.2d v1, v1, v5
+	WORD $0x6e60dc00 // fmul.2d v0, v0, v0
+	WORD $0x6e61dc21 // fmul.2d v1, v1, v1
+	WORD $0x6e78df04 // fmul.2d v4, v24, v24
+	WORD $0x6e79df25 // fmul.2d v5, v25, v25
+	WORD $0x6e7adf58 // fmul.2d v24, v26, v26
+	WORD $0x6e7bdf79 // fmul.2d v25, v27, v27
+	WORD $0x4e78d484 // fadd.2d v4, v4, v24
+	WORD $0x4e79d4a5 // fadd.2d v5, v5, v25
+	WORD $0x6e62dc42 // fmul.2d v2, v2, v2
+	WORD $0x6e63dc63 // fmul.2d v3, v3, v3
+	WORD $0x4e62d482 // fadd.2d v2, v4, v2
+	WORD $0x4e63d4a3 // fadd.2d v3, v5, v3
+	WORD $0x4ee2d400 // fsub.2d v0, v0, v2
+	WORD $0x4ee3d421 // fsub.2d v1, v1, v3
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	WORD $0x4e62f400 // fmax.2d v0, v0, v2
+	WORD $0x4e63f421 // fmax.2d v1, v1, v3
+	WORD $0x6ee1f800 // fsqrt.2d v0, v0
+	WORD $0x6ee1f821 // fsqrt.2d v1, v1
+	FMOVQ (Slot_Range+0)(R0), F2
+	FMOVQ (Slot_Range+0)(R2), F3
+	FMOVQ (Slot_Range+0)(R1), F4
+	FMOVQ (Slot_Range+0)(R3), F5
+	VZIP1 V4.D2, V2.D2, V24.D2
+	VZIP1 V5.D2, V3.D2, V25.D2
+	WORD $0x4ee8d718 // fsub.2d v24, v24, v8
+	WORD $0x4ee9d739 // fsub.2d v25, v25, v9
+	WORD $0x4eeaf65a // fmin.2d v26, v18, v10
+	WORD $0x4eebf67b // fmin.2d v27, v19, v11
+	WORD $0x4e7af718 // fmax.2d v24, v24, v26
+	WORD $0x4e7bf739 // fmax.2d v25, v25, v27
+	WORD $0x4ee0d69a // fsub.2d v26, v20, v0
+	WORD $0x4ee1d6bb // fsub.2d v27, v21, v1
+	WORD $0x4e7af718 // fmax.2d v24, v24, v26
+	WORD $0x4e7bf739 // fmax.2d v25, v25, v27
+	VZIP2 V4.D2, V2.D2, V26.D2
+	VZIP2 V5.D2, V3.D2, V27.D2
+	WORD $0x4e68d748 // fadd.2d v8, v26, v8
+	WORD $0x4e69d769 // fadd.2d v9, v27, v9
+	WORD $0x4e6af64a // fmax.2d v10, v18, v10
+	WORD $0x4e6bf66b // fmax.2d v11, v19, v11
+	WORD $0x4eeaf508 // fmin.2d v8, v8, v10
+	WORD $0x4eebf529 // fmin.2d v9, v9, v11
+	WORD $0x4e60d680 // fadd.2d v0, v20, v0
+	WORD $0x4e61d6a1 // fadd.2d v1, v21, v1
+	WORD $0x4ee0f500 // fmin.2d v0, v8, v0
+	WORD $0x4ee1f521 // fmin.2d v1, v9, v1
+	WORD $0x4ef8d408 // fsub.2d v8, v0, v24
+	WORD $0x4ef9d429 // fsub.2d v9, v1, v25
+	WORD $0x6e76df0a // fmul.2d v10, v24, v22
+	WORD $0x6e77df2b // fmul.2d v11, v25, v23
+	WORD $0x4e6ad60a // fadd.2d v10, v16, v10
+	WORD $0x4e6bd62b // fadd.2d v11, v17, v11
+	WORD $0x6e6edf10 // fmul.2d v16, v24, v14
+	WORD $0x6e6fdf31 // fmul.2d v17, v25, v15
+	FMOVQ 112(RSP), F18
+	FMOVQ 128(RSP), F19
+	WORD $0x4e70d650 // fadd.2d v16, v18, v16
+	WORD $0x4e71d671 // fadd.2d v17, v19, v17
+	FMOVQ 48(RSP), F18
+	FMOVQ 64(RSP), F19
+	WORD $0x6e72df14 // fmul.2d v20, v24, v18
+	WORD $0x6e73df35 // fmul.2d v21, v25, v19
+	FMOVQ 80(RSP), F26
+	FMOVQ 96(RSP), F27
+	WORD $0x4e74d754 // fadd.2d v20, v26, v20
+	WORD $0x4e75d775 // fadd.2d v21, v27, v21
+	WORD $0x6e68ded6 // fmul.2d v22, v22, v8
+	WORD $0x6e69def7 // fmul.2d v23, v23, v9
+	WORD $0x6e68ddce // fmul.2d v14, v14, v8
+	WORD $0x6e69ddef // fmul.2d v15, v15, v9
+	WORD $0x6e68de52 // fmul.2d v18, v18, v8
+	WORD $0x6e69de73 // fmul.2d v19, v19, v9
+	FMOVQ 144(RSP), F26
+	FMOVQ 160(RSP), F27
+	FMOVQ F0, 208(RSP)
+	FMOVQ F1, 224(RSP)
+	VZIP1 V12.D2, V26.D2, V0.D2
+	VZIP1 V13.D2, V27.D2, V1.D2
+	FMOVQ F2, 240(RSP)
+	FMOVQ F3, 256(RSP)
+	VZIP1 V12.D2, V26.D2, V2.D2
+	VZIP1 V13.D2, V27.D2, V3.D2
+	WORD $0x6e62dc00 // fmul.2d v0, v0, v2
+	WORD $0x6e63dc21 // fmul.2d v1, v1, v3
+	FMOVQ 176(RSP), F2
+	FMOVQ 192(RSP), F3
+	FMOVQ F4, 272(RSP)
+	FMOVQ F5, 288(RSP)
+	VZIP1 V6.D2, V2.D2, V4.D2
+	VZIP1 V7.D2, V3.D2, V5.D2
+	VZIP1 V6.D2, V2.D2, V2.D2
+	VZIP1 V7.D2, V3.D2, V3.D2
+	WORD $0x6e62dc82 // fmul.2d v2, v4, v2
+	WORD $0x6e63dca3 // fmul.2d v3, v5, v3
+	WORD $0x4e60d404 // fadd.2d v4, v0, v0
+	WORD $0x4e61d425 // fadd.2d v5, v1, v1
+	WORD $0x4e64d484 // fadd.2d v4, v4, v4
+	WORD $0x4e65d4a5 // fadd.2d v5, v5, v5
+	WORD $0x6e76dec6 // fmul.2d v6, v22, v22
+	WORD $0x6e77dee7 // fmul.2d v7, v23, v23
+	FMOVQ F12, 304(RSP)
+	FMOVQ F13, 320(RSP)
+	WORD $0x6e6eddcc // fmul.2d v12, v14, v14
+	WORD $0x6e6fdded // fmul.2d v13, v15, v15
+	WORD $0x4e6cd4c6 // fadd.2d v6, v6, v12
+	WORD $0x4e6dd4e7 // fadd.2d v7, v7, v13
+	WORD $0x6e72de4c // fmul.2d v12, v18, v18
+	WORD $0x6e73de6d // fmul.2d v13, v19, v19
+	WORD $0x4e6cd4c6 // fadd.2d v6, v6, v12
+	WORD $0x4e6dd4e7 // fadd.2d v7, v7, v13
+	WORD $0x6e76dd4c // fmul.2d v12, v10, v22
+	WORD $0x6e77dd6d // fmul.2d v13, v11, v23
+	WORD $0x6e6ede1a // fmul.2d v26, v16, v14
+	WORD $0x6e6fde3b // fmul.2d v27, v17, v15
+	WORD $0x4e7ad58c // fadd.2d v12, v12, v26
+	WORD $0x4e7bd5ad // fadd.2d v13, v13, v27
+	WORD $0x6e72de9a // fmul.2d v26, v20, v18
+	WORD $0x6e73debb // fmul.2d v27, v21, v19
+	WORD $0x4e7ad58c // fadd.2d v12, v12, v26
+	WORD $0x4e7bd5ad // fadd.2d v13, v13, v27
+	WORD $0x4e6cd58c // fadd.2d v12, v12, v12
+	WORD $0x4e6dd5ad // fadd.2d v13, v13, v13
+	WORD $0x6e6add5a // fmul.2d v26, v10, v10
+	WORD $0x6e6bdd7b // fmul.2d v27, v11, v11
+	FMOVQ F24, 336(RSP)
+	FMOVQ F25, 352(RSP)
+	WORD $0x6e70de18 // fmul.2d v24, v16, v16
+	WORD $0x6e71de39 // fmul.2d v25, v17, v17
+	WORD $0x4e78d758 // fadd.2d v24, v26, v24
+	WORD $0x4e79d779 // fadd.2d v25, v27, v25
+	WORD $0x6e74de9a // fmul.2d v26, v20, v20
+	WORD $0x6e75debb // fmul.2d v27, v21, v21
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x4ee0d700 // fsub.2d v0, v24, v0
+	WORD $0x4ee1d721 // fsub.2d v1, v25, v1
+	WORD $0x4ee2d400 // fsub.2d v0, v0, v2
+	WORD $0x4ee3d421 // fsub.2d v1, v1, v3
+	WORD $0x6e60dc18 // fmul.2d v24, v0, v0
+	WORD $0x6e61dc39 // fmul.2d v25, v1, v1
+	WORD $0x6e74de9a // fmul.2d v26, v20, v20
+	WORD $0x6e75debb // fmul.2d v27, v21, v21
+	WORD $0x4ee2d742 // fsub.2d v2, v26, v2
+	WORD $0x4ee3d763 // fsub.2d v3, v27, v3
+	WORD $0x6e62dc82 // fmul.2d v2, v4, v2
+	WORD $0x6e63dca3 // fmul.2d v3, v5, v3
+	WORD $0x4e62d702 // fadd.2d v2, v24, v2
+	WORD $0x4e63d723 // fadd.2d v3, v25, v3
+	WORD $0x6e60dd98 // fmul.2d v24, v12, v0
+	WORD $0x6e61ddb9 // fmul.2d v25, v13, v1
+	WORD $0x6e74dc9a // fmul.2d v26, v4, v20
+	WORD $0x6e75dcbb // fmul.2d v27, v5, v21
+	WORD $0x6e72df5a // fmul.2d v26, v26, v18
+	WORD $0x6e73df7b // fmul.2d v27, v27, v19
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x4e78d718 // fadd.2d v24, v24, v24
+	WORD $0x4e79d739 // fadd.2d v25, v25, v25
+	WORD $0x6e6cdd9a // fmul.2d v26, v12, v12
+	WORD $0x6e6dddbb // fmul.2d v27, v13, v13
+	WORD $0x6e60dcc0 // fmul.2d v0, v6, v0
+	WORD $0x6e61dce1 // fmul.2d v1, v7, v1
+	WORD $0x4e60d400 // fadd.2d v0, v0, v0
+	WORD $0x4e61d421 // fadd.2d v1, v1, v1
+	WORD $0x4e60d740 // fadd.2d v0, v26, v0
+	WORD $0x4e61d761 // fadd.2d v1, v27, v1
+	WORD $0x6e72dc84 // fmul.2d v4, v4, v18
+	WORD $0x6e73dca5 // fmul.2d v5, v5, v19
+	WORD $0x6e72dc84 // fmul.2d v4, v4, v18
+	WORD $0x6e73dca5 // fmul.2d v5, v5, v19
+	WORD $0x4e64d400 // fadd.2d v0, v0, v4
+	WORD $0x4e65d421 // fadd.2d v1, v1, v5
+	WORD $0x6e6cdcc4 // fmul.2d v4, v6, v12
+	WORD $0x6e6ddce5 // fmul.2d v5, v7, v13
+	WORD $0x4e64d484 // fadd.2d v4, v4, v4
+	WORD $0x4e65d4a5 // fadd.2d v5, v5, v5
+	WORD $0x6e66dcc6 // fmul.2d v6, v6, v6
+	WORD $0x6e67dce7 // fmul.2d v7, v7, v7
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	WORD $0x6e78dd8c // fmul.2d v12, v12, v24
+	WORD $0x6e79ddad // fmul.2d v13, v13, v25
+	WORD $0x4e6cd44c // fadd.2d v12, v2, v12
+	WORD $0x4e6dd46d // fadd.2d v13, v3, v13
+	MOVD $constants<>+672(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e78df5a // fmul.2d v26, v26, v24
+	WORD $0x6e79df7b // fmul.2d v27, v27, v25
+	WORD $0x4e7ad45a // fadd.2d v26, v2, v26
+	WORD $0x4e7bd47b // fadd.2d v27, v3, v27
+	FMOVQ F8, 368(RSP)
+	FMOVQ F9, 384(RSP)
+	MOVD $constants<>+704(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	WORD $0x6e60dd08 // fmul.2d v8, v8, v0
+	WORD $0x6e61dd29 // fmul.2d v9, v9, v1
+	WORD $0x4e68d748 // fadd.2d v8, v26, v8
+	WORD $0x4e69d769 // fadd.2d v9, v27, v9
+	MOVD $constants<>+736(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e78df5a // fmul.2d v26, v26, v24
+	WORD $0x6e79df7b // fmul.2d v27, v27, v25
+	WORD $0x4e7ad45a // fadd.2d v26, v2, v26
+	WORD $0x4e7bd47b // fadd.2d v27, v3, v27
+	FMOVQ F20, 400(RSP)
+	FMOVQ F21, 416(RSP)
+	MOVD $constants<>+672(SB), R10
+	VLD1 (R10), [V20.D2, V21.D2]
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e74d754 // fadd.2d v20, v26, v20
+	WORD $0x4e75d775 // fadd.2d v21, v27, v21
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e7ad694 // fadd.2d v20, v20, v26
+	WORD $0x4e7bd6b5 // fadd.2d v21, v21, v27
+	WORD $0x4e78d45a // fadd.2d v26, v2, v24
+	WORD $0x4e79d47b // fadd.2d v27, v3, v25
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x4e64d75a // fadd.2d v26, v26, v4
+	WORD $0x4e65d77b // fadd.2d v27, v27, v5
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	FMOVQ F18, 432(RSP)
+	FMOVQ F19, 448(RSP)
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	FMOVQ F16, 464(RSP)
+	FMOVQ F17, 480(RSP)
+	WORD $0x6e6cdc50 // fmul.2d v16, v2, v12
+	WORD $0x6e6ddc71 // fmul.2d v17, v3, v13
+	FMOVQ F14, 496(RSP)
+	FMOVQ F15, 512(RSP)
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	WORD $0x6e70e5ce // fcmge.2d v14, v14, v16
+	WORD $0x6e71e5ef // fcmge.2d v15, v15, v17
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V14.B16, V16.B16
+	VAND V17.B16, V15.B16, V17.B16
+	WORD $0x4e70d650 // fadd.2d v16, v18, v16
+	WORD $0x4e71d671 // fadd.2d v17, v19, v17
+	WORD $0x6e68dd92 // fmul.2d v18, v12, v8
+	WORD $0x6e69ddb3 // fmul.2d v19, v13, v9
+	FMOVQ F10, 528(RSP)
+	FMOVQ F11, 544(RSP)
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	WORD $0x6e72e54a // fcmge.2d v10, v10, v18
+	WORD $0x6e73e56b // fcmge.2d v11, v11, v19
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	VAND V18.B16, V10.B16, V18.B16
+	VAND V19.B16, V11.B16, V19.B16
+	WORD $0x4e72d610 // fadd.2d v16, v16, v18
+	WORD $0x4e73d631 // fadd.2d v17, v17, v19
+	WORD $0x6e74dd12 // fmul.2d v18, v8, v20
+	WORD $0x6e75dd33 // fmul.2d v19, v9, v21
+	FMOVQ F22, 560(RSP)
+	FMOVQ F23, 576(RSP)
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	WORD $0x6e72e6d2 // fcmge.2d v18, v22, v18
+	WORD $0x6e73e6f3 // fcmge.2d v19, v23, v19
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	VAND V22.B16, V18.B16, V22.B16
+	VAND V23.B16, V19.B16, V23.B16
+	WORD $0x4e76d610 // fadd.2d v16, v16, v22
+	WORD $0x4e77d631 // fadd.2d v17, v17, v23
+	WORD $0x6e7ade96 // fmul.2d v22, v20, v26
+	WORD $0x6e7bdeb7 // fmul.2d v23, v21, v27
+	FMOVQ F24, 592(RSP)
+	FMOVQ F25, 608(RSP)
+	VMOVI $0, V24.B16
+	VMOVI $0, V25.B16
+	WORD $0x6e76e716 // fcmge.2d v22, v24, v22
+	WORD $0x6e77e737 // fcmge.2d v23, v25, v23
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V22.B16, V24.B16
+	VAND V25.B16, V23.B16, V25.B16
+	WORD $0x4e78d610 // fadd.2d v16, v16, v24
+	WORD $0x4e79d631 // fadd.2d v17, v17, v25
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	FMOVQ F16, 624(RSP)
+	FMOVQ F17, 640(RSP)
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VMOV V18.B16, V30.B16
+	VBSL V24.B16, V16.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	VMOV V19.B16, V31.B16
+	VBSL V25.B16, V17.B16, V31.B16
+	VMOV V31.B16, V17.B16
+	VMOV V18.B16, V24.B16
+	VBSL V20.B16, V8.B16, V24.B16
+	VMOV V19.B16, V25.B16
+	VBSL V21.B16, V9.B16, V25.B16
+	FMOVQ F6, 656(RSP)
+	FMOVQ F7, 672(RSP)
+	VMOV V18.B16, V6.B16
+	VBSL V26.B16, V20.B16, V6.B16
+	VMOV V19.B16, V7.B16
+	VBSL V27.B16, V21.B16, V7.B16
+	FMOVQ F4, 688(RSP)
+	FMOVQ F5, 704(RSP)
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	VMOV V10.B16, V30.B16
+	VBSL V16.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V11.B16, V31.B16
+	VBSL V17.B16, V5.B16, V31.B16
+	VMOV V31.B16, V5.B16
+	VMOV V10.B16, V16.B16
+	VBSL V24.B16, V12.B16, V16.B16
+	VMOV V11.B16, V17.B16
+	VBSL V25.B16, V13.B16, V17.B16
+	VMOV V10.B16, V30.B16
+	VBSL V6.B16, V8.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V11.B16, V31.B16
+	VBSL V7.B16, V9.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	VMOVI $0, V24.B16
+	VMOVI $0, V25.B16
+	VMOV V14.B16, V30.B16
+	VBSL V4.B16, V24.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V15.B16, V31.B16
+	VBSL V5.B16, V25.B16, V31.B16
+	VMOV V31.B16, V5.B16
+	VMOV V14.B16, V30.B16
+	VBSL V16.B16, V2.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	VMOV V15.B16, V31.B16
+	VBSL V17.B16, V3.B16, V31.B16
+	VMOV V31.B16, V17.B16
+	VMOV V14.B16, V30.B16
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V15.B16, V31.B16
+	VBSL V7.B16, V13.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee6d606 // fsub.2d v6, v16, v6
+	WORD $0x4ee7d627 // fsub.2d v7, v17, v7
+	WORD $0x6e66fe06 // fdiv.2d v6, v16, v6
+	WORD $0x6e67fe27 // fdiv.2d v7, v17, v7
+	WORD $0x4e66d484 // fadd.2d v4, v4, v6
+	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x6e64dcc4 // fmul.2d v4, v6, v4
+	WORD $0x6e65dce5 // fmul.2d v5, v7, v5
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VMOV V10.B16, V30.B16
+	VBSL V6.B16, V14.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V11.B16, V31.B16
+	VBSL V7.B16, V15.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	VMOV V10.B16, V14.B16
+	VBSL V2.B16, V12.B16, V14.B16
+	VMOV V11.B16, V15.B16
+	VBSL V3.B16, V13.B16, V15.B16
+	VBSL V12.B16, V8.B16, V10.B16
+	VBSL V13.B16, V9.B16, V11.B16
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VMOV V18.B16, V30.B16
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V19.B16, V31.B16
+	VBSL V7.B16, V13.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	VMOV V18.B16, V30.B16
+	VBSL V14.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V19.B16, V31.B16
+	VBSL V15.B16, V9.B16, V31.B16
+	VMOV V31.B16, V9.B16
+	VMOV V18.B16, V30.B16
+	VBSL V10.B16, V20.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V19.B16, V31.B16
+	VBSL V11.B16, V21.B16, V31.B16
+	VMOV V31.B16, V11.B16
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VMOV V22.B16, V30.B16
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V23.B16, V31.B16
+	VBSL V7.B16, V13.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	VMOV V22.B16, V30.B16
+	VBSL V8.B16, V20.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V23.B16, V31.B16
+	VBSL V9.B16, V21.B16, V31.B16
+	VMOV V31.B16, V9.B16
+	VMOV V22.B16, V30.B16
+	VBSL V10.B16, V26.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V23.B16, V31.B16
+	VBSL V11.B16, V27.B16, V31.B16
+	VMOV V31.B16, V11.B16
+	WORD $0x4eead50a // fsub.2d v10, v8, v10
+	WORD $0x4eebd52b // fsub.2d v11, v9, v11
+	WORD $0x6e6afd08 // fdiv.2d v8, v8, v10
+	WORD $0x6e6bfd29 // fdiv.2d v9, v9, v11
+	WORD $0x4e68d4c6 // fadd.2d v6, v6, v8
+	WORD $0x4e69d4e7 // fadd.2d v7, v7, v9
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	WORD $0x6e66dd06 // fmul.2d v6, v8, v6
+	WORD $0x6e67dd27 // fmul.2d v7, v9, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	WORD $0x6e60dd08 // fmul.2d v8, v8, v0
+	WORD $0x6e61dd29 // fmul.2d v9, v9, v1
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	FMOVQ 688(RSP), F12
+	FMOVQ 704(RSP), F13
+	WORD $0x6e6cdd4a // fmul.2d v10, v10, v12
+	WORD $0x6e6ddd6b // fmul.2d v11, v11, v13
+	MOVD $constants<>+800(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	FMOVQ 656(RSP), F16
+	FMOVQ 672(RSP), F17
+	WORD $0x6e70ddce // fmul.2d v14, v14, v16
+	WORD $0x6e71ddef // fmul.2d v15, v15, v17
+	MOVD $constants<>+832(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	WORD $0x6e70de52 // fmul.2d v18, v18, v16
+	WORD $0x6e71de73 // fmul.2d v19, v19, v17
+	WORD $0x6e64de14 // fmul.2d v20, v16, v4
+	WORD $0x6e65de35 // fmul.2d v21, v17, v5
+	WORD $0x4e6cd694 // fadd.2d v20, v20, v12
+	WORD $0x4e6dd6b5 // fadd.2d v21, v21, v13
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e60d694 // fadd.2d v20, v20, v0
+	WORD $0x4e61d6b5 // fadd.2d v21, v21, v1
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	FMOVQ 592(RSP), F22
+	FMOVQ 608(RSP), F23
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e62d694 // fadd.2d v20, v20, v2
+	WORD $0x4e63d6b5 // fadd.2d v21, v21, v3
+	WORD $0x6e64ddd8 // fmul.2d v24, v14, v4
+	WORD $0x6e65ddf9 // fmul.2d v25, v15, v5
+	WORD $0x4e6ad718 // fadd.2d v24, v24, v10
+	WORD $0x4e6bd739 // fadd.2d v25, v25, v11
+	WORD $0x6e64df18 // fmul.2d v24, v24, v4
+	WORD $0x6e65df39 // fmul.2d v25, v25, v5
+	WORD $0x4e68d718 // fadd.2d v24, v24, v8
+	WORD $0x4e69d739 // fadd.2d v25, v25, v9
+	WORD $0x6e64df18 // fmul.2d v24, v24, v4
+	WORD $0x6e65df39 // fmul.2d v25, v25, v5
+	WORD $0x4e76d718 // fadd.2d v24, v24, v22
+	WORD $0x4e77d739 // fadd.2d v25, v25, v23
+	WORD $0x6e78de9a // fmul.2d v26, v20, v24
+	WORD $0x6e79debb // fmul.2d v27, v21, v25
+	WORD $0x6e78df18 // fmul.2d v24, v24, v24
+	WORD $0x6e79df39 // fmul.2d v25, v25, v25
+	FMOVQ F18, 720(RSP)
+	FMOVQ F19, 736(RSP)
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e6ad652 // fadd.2d v18, v18, v10
+	WORD $0x4e6bd673 // fadd.2d v19, v19, v11
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e72de92 // fmul.2d v18, v20, v18
+	WORD $0x6e73deb3 // fmul.2d v19, v21, v19
+	WORD $0x4ef2d712 // fsub.2d v18, v24, v18
+	WORD $0x4ef3d733 // fsub.2d v19, v25, v19
+	WORD $0x6e72ff52 // fdiv.2d v18, v26, v18
+	WORD $0x6e73ff73 // fdiv.2d v19, v27, v19
+	WORD $0x4ef2d484 // fsub.2d v4, v4, v18
+	WORD $0x4ef3d4a5 // fsub.2d v5, v5, v19
+	WORD $0x6e66de12 // fmul.2d v18, v16, v6
+	WORD $0x6e67de33 // fmul.2d v19, v17, v7
+	WORD $0x4e6cd652 // fadd.2d v18, v18, v12
+	WORD $0x4e6dd673 // fadd.2d v19, v19, v13
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e76d652 // fadd.2d v18, v18, v22
+	WORD $0x4e77d673 // fadd.2d v19, v19, v23
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e62d652 // fadd.2d v18, v18, v2
+	WORD $0x4e63d673 // fadd.2d v19, v19, v3
+	WORD $0x6e66ddd4 // fmul.2d v20, v14, v6
+	WORD $0x6e67ddf5 // fmul.2d v21, v15, v7
+	WORD $0x4e6ad694 // fadd.2d v20, v20, v10
+	WORD $0x4e6bd6b5 // fadd.2d v21, v21, v11
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74de58 // fmul.2d v24, v18, v20
+	WORD $0x6e75de79 // fmul.2d v25, v19, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 720(RSP), F26
+	FMOVQ 736(RSP), F27
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e7ade52 // fmul.2d v18, v18, v26
+	WORD $0x6e7bde73 // fmul.2d v19, v19, v27
+	WORD $0x4ef2d692 // fsub.2d v18, v20, v18
+	WORD $0x4ef3d6b3 // fsub.2d v19, v21, v19
+	WORD $0x6e72ff12 // fdiv.2d v18, v24, v18
+	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
+	WORD $0x4ef2d4c6 // fsub.2d v6, v6, v18
+	WORD $0x4ef3d4e7 // fsub.2d v7, v7, v19
+	WORD $0x6e64de12 // fmul.2d v18, v16, v4
+	WORD $0x6e65de33 // fmul.2d v19, v17, v5
+	WORD $0x4e6cd652 // fadd.2d v18, v18, v12
+	WORD $0x4e6dd673 // fadd.2d v19, v19, v13
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e76d652 // fadd.2d v18, v18, v22
+	WORD $0x4e77d673 // fadd.2d v19, v19, v23
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e62d652 // fadd.2d v18, v18, v2
+	WORD $0x4e63d673 // fadd.2d v19, v19, v3
+	WORD $0x6e64ddd4 // fmul.2d v20, v14, v4
+	WORD $0x6e65ddf5 // fmul.2d v21, v15, v5
+	WORD $0x4e6ad694 // fadd.2d v20, v20, v10
+	WORD $0x4e6bd6b5 // fadd.2d v21, v21, v11
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74de58 // fmul.2d v24, v18, v20
+	WORD $0x6e75de79 // fmul.2d v25, v19, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 720(RSP), F26
+	FMOVQ 736(RSP), F27
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e7ade52 // fmul.2d v18, v18, v26
+	WORD $0x6e7bde73 // fmul.2d v19, v19, v27
+	WORD $0x4ef2d692 // fsub.2d v18, v20, v18
+	WORD $0x4ef3d6b3 // fsub.2d v19, v21, v19
+	WORD $0x6e72ff12 // fdiv.2d v18, v24, v18
+	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
+	WORD $0x4ef2d484 // fsub.2d v4, v4, v18
+	WORD $0x4ef3d4a5 // fsub.2d v5, v5, v19
+	WORD $0x6e66de12 // fmul.2d v18, v16, v6
+	WORD $0x6e67de33 // fmul.2d v19, v17, v7
+	WORD $0x4e6cd652 // fadd.2d v18, v18, v12
+	WORD $0x4e6dd673 // fadd.2d v19, v19, v13
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e76d652 // fadd.2d v18, v18, v22
+	WORD $0x4e77d673 // fadd.2d v19, v19, v23
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e62d652 // fadd.2d v18, v18, v2
+	WORD $0x4e63d673 // fadd.2d v19, v19, v3
+	WORD $0x6e66ddd4 // fmul.2d v20, v14, v6
+	WORD $0x6e67ddf5 // fmul.2d v21, v15, v7
+	WORD $0x4e6ad694 // fadd.2d v20, v20, v10
+	WORD $0x4e6bd6b5 // fadd.2d v21, v21, v11
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74de58 // fmul.2d v24, v18, v20
+	WORD $0x6e75de79 // fmul.2d v25, v19, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 720(RSP), F26
+	FMOVQ 736(RSP), F27
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e7ade52 // fmul.2d v18, v18, v26
+	WORD $0x6e7bde73 // fmul.2d v19, v19, v27
+	WORD $0x4ef2d692 // fsub.2d v18, v20, v18
+	WORD $0x4ef3d6b3 // fsub.2d v19, v21, v19
+	WORD $0x6e72ff12 // fdiv.2d v18, v24, v18
+	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
+	WORD $0x4ef2d4c6 // fsub.2d v6, v6, v18
+	WORD $0x4ef3d4e7 // fsub.2d v7, v7, v19
+	WORD $0x6e64de12 // fmul.2d v18, v16, v4
+	WORD $0x6e65de33 // fmul.2d v19, v17, v5
+	WORD $0x4e6cd652 // fadd.2d v18, v18, v12
+	WORD $0x4e6dd673 // fadd.2d v19, v19, v13
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e76d652 // fadd.2d v18, v18, v22
+	WORD $0x4e77d673 // fadd.2d v19, v19, v23
+	WORD $0x6e64de52 // fmul.2d v18, v18, v4
+	WORD $0x6e65de73 // fmul.2d v19, v19, v5
+	WORD $0x4e62d652 // fadd.2d v18, v18, v2
+	WORD $0x4e63d673 // fadd.2d v19, v19, v3
+	WORD $0x6e64ddd4 // fmul.2d v20, v14, v4
+	WORD $0x6e65ddf5 // fmul.2d v21, v15, v5
+	WORD $0x4e6ad694 // fadd.2d v20, v20, v10
+	WORD $0x4e6bd6b5 // fadd.2d v21, v21, v11
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e64de94 // fmul.2d v20, v20, v4
+	WORD $0x6e65deb5 // fmul.2d v21, v21, v5
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74de58 // fmul.2d v24, v18, v20
+	WORD $0x6e75de79 // fmul.2d v25, v19, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 720(RSP), F26
+	FMOVQ 736(RSP), F27
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e7ade52 // fmul.2d v18, v18, v26
+	WORD $0x6e7bde73 // fmul.2d v19, v19, v27
+	WORD $0x4ef2d692 // fsub.2d v18, v20, v18
+	WORD $0x4ef3d6b3 // fsub.2d v19, v21, v19
+	WORD $0x6e72ff12 // fdiv.2d v18, v24, v18
+	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
+	WORD $0x4ef2d484 // fsub.2d v4, v4, v18
+	WORD $0x4ef3d4a5 // fsub.2d v5, v5, v19
+	WORD $0x6e66de12 // fmul.2d v18, v16, v6
+	WORD $0x6e67de33 // fmul.2d v19, v17, v7
+	WORD $0x4e6cd652 // fadd.2d v18, v18, v12
+	WORD $0x4e6dd673 // fadd.2d v19, v19, v13
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e60d652 // fadd.2d v18, v18, v0
+	WORD $0x4e61d673 // fadd.2d v19, v19, v1
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e76d652 // fadd.2d v18, v18, v22
+	WORD $0x4e77d673 // fadd.2d v19, v19, v23
+	WORD $0x6e66de52 // fmul.2d v18, v18, v6
+	WORD $0x6e67de73 // fmul.2d v19, v19, v7
+	WORD $0x4e62d652 // fadd.2d v18, v18, v2
+	WORD $0x4e63d673 // fadd.2d v19, v19, v3
+	WORD $0x6e66ddd4 // fmul.2d v20, v14, v6
+	WORD $0x6e67ddf5 // fmul.2d v21, v15, v7
+	WORD $0x4e6ad694 // fadd.2d v20, v20, v10
+	WORD $0x4e6bd6b5 // fadd.2d v21, v21, v11
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e66de94 // fmul.2d v20, v20, v6
+	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74de58 // fmul.2d v24, v18, v20
+	WORD $0x6e75de79 // fmul.2d v25, v19, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 720(RSP), F26
+	FMOVQ 736(RSP), F27
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e66df5a // fmul.2d v26, v26, v6
+	WORD $0x6e67df7b // fmul.2d v27, v27, v7
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e7ade52 // fmul.2d v18, v18, v26
+	WORD $0x6e7bde73 // fmul.2d v19, v19, v27
+	WORD $0x4ef2d692 // fsub.2d v18, v20, v18
+	WORD $0x4ef3d6b3 // fsub.2d v19, v21, v19
+	WORD $0x6e72ff12 // fdiv.2d v18, v24, v18
+	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
+	WORD $0x4ef2d4c6 // fsub.2d v6, v6, v18
+	WORD $0x4ef3d4e7 // fsub.2d v7, v7, v19
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	FMOVQ 624(RSP), F20
+	FMOVQ 640(RSP), F21
+	WORD $0x6ef4e652 // fcmgt.2d v18, v18, v20
+	WORD $0x6ef5e673 // fcmgt.2d v19, v19, v21
+	WORD $0x6e64ddd8 // fmul.2d v24, v14, v4
+	WORD $0x6e65ddf9 // fmul.2d v25, v15, v5
+	WORD $0x4e6ad718 // fadd.2d v24, v24, v10
+	WORD $0x4e6bd739 // fadd.2d v25, v25, v11
+	WORD $0x6e64df18 // fmul.2d v24, v24, v4
+	WORD $0x6e65df39 // fmul.2d v25, v25, v5
+	WORD $0x4e68d718 // fadd.2d v24, v24, v8
+	WORD $0x4e69d739 // fadd.2d v25, v25, v9
+	WORD $0x6e64df18 // fmul.2d v24, v24, v4
+	WORD $0x6e65df39 // fmul.2d v25, v25, v5
+	WORD $0x4e76d718 // fadd.2d v24, v24, v22
+	WORD $0x4e77d739 // fadd.2d v25, v25, v23
+	WORD $0x6e64de1a // fmul.2d v26, v16, v4
+	WORD $0x6e65de3b // fmul.2d v27, v17, v5
+	WORD $0x4e6cd75a // fadd.2d v26, v26, v12
+	WORD $0x4e6dd77b // fadd.2d v27, v27, v13
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e76d75a // fadd.2d v26, v26, v22
+	WORD $0x4e77d77b // fadd.2d v27, v27, v23
+	WORD $0x6e64df5a // fmul.2d v26, v26, v4
+	WORD $0x6e65df7b // fmul.2d v27, v27, v5
+	WORD $0x4e62d75a // fadd.2d v26, v26, v2
+	WORD $0x4e63d77b // fadd.2d v27, v27, v3
+	WORD $0x6e78ff5a // fdiv.2d v26, v26, v24
+	WORD $0x6e79ff7b // fdiv.2d v27, v27, v25
+	WORD $0x4efad494 // fsub.2d v20, v4, v26
+	WORD $0x4efbd4b5 // fsub.2d v21, v5, v27
+	FMOVQ F2, 752(RSP)
+	FMOVQ F3, 768(RSP)
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	VAND V2.B16, V26.B16, V2.B16
+	VAND V3.B16, V27.B16, V3.B16
+	MOVD $constants<>+864(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	WORD $0x6ee2e582 // fcmgt.2d v2, v12, v2
+	WORD $0x6ee3e5a3 // fcmgt.2d v3, v13, v3
+	VAND V2.B16, V18.B16, V2.B16
+	VAND V3.B16, V19.B16, V3.B16
+	WORD $0x6e7adf4c // fmul.2d v12, v26, v26
+	WORD $0x6e7bdf6d // fmul.2d v13, v27, v27
+	FMOVQ 720(RSP), F18
+	FMOVQ 736(RSP), F19
+	WORD $0x6e64de5a // fmul.2d v26, v18, v4
+	WORD $0x6e65de7b // fmul.2d v27, v19, v5
+	WORD $0x4e6ad75a // fadd.2d v26, v26, v10
+	WORD $0x4e6bd77b // fadd.2d v27, v27, v11
+	WORD $0x6e64df44 // fmul.2d v4, v26, v4
+	WORD $0x6e65df65 // fmul.2d v5, v27, v5
+	WORD $0x4e60d484 // fadd.2d v4, v4, v0
+	WORD $0x4e61d4a5 // fadd.2d v5, v5, v1
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	VAND V26.B16, V4.B16, V4.B16
+	VAND V27.B16, V5.B16, V5.B16
+	WORD $0x6e64dd84 // fmul.2d v4, v12, v4
+	WORD $0x6e65dda5 // fmul.2d v5, v13, v5
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V24.B16, V12.B16
+	VAND V13.B16, V25.B16, V13.B16
+	MOVD $constants<>+288(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	WORD $0x6e6cdf0c // fmul.2d v12, v24, v12
+	WORD $0x6e6ddf2d // fmul.2d v13, v25, v13
+	WORD $0x6ee4e584 // fcmgt.2d v4, v12, v4
+	WORD $0x6ee5e5a5 // fcmgt.2d v5, v13, v5
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	WORD $0x6e64e684 // fcmge.2d v4, v20, v4
+	WORD $0x6e65e6a5 // fcmge.2d v5, v21, v5
+	WORD $0x6e74e58c // fcmge.2d v12, v12, v20
+	WORD $0x6e75e5ad // fcmge.2d v13, v13, v21
+	VAND V12.B16, V4.B16, V4.B16
+	VAND V13.B16, V5.B16, V5.B16
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	WORD $0x6e66ddc4 // fmul.2d v4, v14, v6
+	WORD $0x6e67dde5 // fmul.2d v5, v15, v7
+	WORD $0x4e6ad484 // fadd.2d v4, v4, v10
+	WORD $0x4e6bd4a5 // fadd.2d v5, v5, v11
+	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
+	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
+	WORD $0x4e68d484 // fadd.2d v4, v4, v8
+	WORD $0x4e69d4a5 // fadd.2d v5, v5, v9
+	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
+	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
+	WORD $0x4e76d484 // fadd.2d v4, v4, v22
+	WORD $0x4e77d4a5 // fadd.2d v5, v5, v23
+	WORD $0x6e66de08 // fmul.2d v8, v16, v6
+	WORD $0x6e67de29 // fmul.2d v9, v17, v7
+	FMOVQ 688(RSP), F12
+	FMOVQ 704(RSP), F13
+	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
+	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
+	WORD $0x6e66dd08 // fmul.2d v8, v8, v6
+	WORD $0x6e67dd29 // fmul.2d v9, v9, v7
+	WORD $0x4e60d508 // fadd.2d v8, v8, v0
+	WORD $0x4e61d529 // fadd.2d v9, v9, v1
+	WORD $0x6e66dd08 // fmul.2d v8, v8, v6
+	WORD $0x6e67dd29 // fmul.2d v9, v9, v7
+	WORD $0x4e76d508 // fadd.2d v8, v8, v22
+	WORD $0x4e77d529 // fadd.2d v9, v9, v23
+	WORD $0x6e66dd08 // fmul.2d v8, v8, v6
+	WORD $0x6e67dd29 // fmul.2d v9, v9, v7
+	FMOVQ 752(RSP), F12
+	FMOVQ 768(RSP), F13
+	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
+	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
+	WORD $0x6e64fd08 // fdiv.2d v8, v8, v4
+	WORD $0x6e65fd29 // fdiv.2d v9, v9, v5
+	WORD $0x4ee8d4cc // fsub.2d v12, v6, v8
+	WORD $0x4ee9d4ed // fsub.2d v13, v7, v9
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	MOVD $constants<>+864(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	WORD $0x6eeee60e // fcmgt.2d v14, v16, v14
+	WORD $0x6eefe62f // fcmgt.2d v15, v17, v15
+	VAND V14.B16, V2.B16, V2.B16
+	VAND V15.B16, V3.B16, V3.B16
+	WORD $0x6e68dd08 // fmul.2d v8, v8, v8
+	WORD $0x6e69dd29 // fmul.2d v9, v9, v9
+	WORD $0x6e66de4e // fmul.2d v14, v18, v6
+	WORD $0x6e67de6f // fmul.2d v15, v19, v7
+	WORD $0x4e6ad5ca // fadd.2d v10, v14, v10
+	WORD $0x4e6bd5eb // fadd.2d v11, v15, v11
+	WORD $0x6e66dd46 // fmul.2d v6, v10, v6
+	WORD $0x6e67dd67 // fmul.2d v7, v11, v7
+	WORD $0x4e60d4c0 // fadd.2d v0, v6, v0
+	WORD $0x4e61d4e1 // fadd.2d v1, v7, v1
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
 	VAND V6.B16, V0.B16, V0.B16
 	VAND V7.B16, V1.B16, V1.B16
+	WORD $0x6e60dd00 // fmul.2d v0, v8, v0
+	WORD $0x6e61dd21 // fmul.2d v1, v9, v1
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VAND V6.B16, V4.B16, V4.B16
+	VAND V7.B16, V5.B16, V5.B16
+	MOVD $constants<>+288(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x6e64dcc4 // fmul.2d v4, v6, v4
+	WORD $0x6e65dce5 // fmul.2d v5, v7, v5
+	WORD $0x6ee0e480 // fcmgt.2d v0, v4, v0
+	WORD $0x6ee1e4a1 // fcmgt.2d v1, v5, v1
+	VAND V0.B16, V2.B16, V0.B16
+	VAND V1.B16, V3.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e62e582 // fcmge.2d v2, v12, v2
+	WORD $0x6e63e5a3 // fcmge.2d v3, v13, v3
+	WORD $0x6e6ce484 // fcmge.2d v4, v4, v12
+	WORD $0x6e6de4a5 // fcmge.2d v5, v5, v13
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	FMOVQ 624(RSP), F4
+	FMOVQ 640(RSP), F5
+	WORD $0x6ee4e442 // fcmgt.2d v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt.2d v3, v3, v5
+	MOVD $constants<>+896(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x4ef4d588 // fsub.2d v8, v12, v20
+	WORD $0x4ef5d5a9 // fsub.2d v9, v13, v21
+	WORD $0x6ee6e506 // fcmgt.2d v6, v8, v6
+	WORD $0x6ee7e527 // fcmgt.2d v7, v9, v7
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 560(RSP), F2
+	FMOVQ 576(RSP), F3
+	WORD $0x6e62de86 // fmul.2d v6, v20, v2
+	WORD $0x6e63dea7 // fmul.2d v7, v21, v3
+	FMOVQ 528(RSP), F8
+	FMOVQ 544(RSP), F9
+	WORD $0x4e66d506 // fadd.2d v6, v8, v6
+	WORD $0x4e67d527 // fadd.2d v7, v9, v7
+	FMOVQ 496(RSP), F10
+	FMOVQ 512(RSP), F11
+	WORD $0x6e6ade8e // fmul.2d v14, v20, v10
+	WORD $0x6e6bdeaf // fmul.2d v15, v21, v11
+	FMOVQ 464(RSP), F16
+	FMOVQ 480(RSP), F17
+	WORD $0x4e6ed60e // fadd.2d v14, v16, v14
+	WORD $0x4e6fd62f // fadd.2d v15, v17, v15
+	FMOVQ 432(RSP), F18
+	FMOVQ 448(RSP), F19
+	WORD $0x6e72de96 // fmul.2d v22, v20, v18
+	WORD $0x6e73deb7 // fmul.2d v23, v21, v19
+	FMOVQ 400(RSP), F24
+	FMOVQ 416(RSP), F25
+	WORD $0x4e76d716 // fadd.2d v22, v24, v22
+	WORD $0x4e77d737 // fadd.2d v23, v25, v23
+	FMOVQ 368(RSP), F26
+	FMOVQ 384(RSP), F27
+	WORD $0x6e7ade94 // fmul.2d v20, v20, v26
+	WORD $0x6e7bdeb5 // fmul.2d v21, v21, v27
+	FMOVQ 336(RSP), F26
+	FMOVQ 352(RSP), F27
+	WORD $0x4e74d754 // fadd.2d v20, v26, v20
+	WORD $0x4e75d775 // fadd.2d v21, v27, v21
+	WORD $0x6e66dcd8 // fmul.2d v24, v6, v6
+	WORD $0x6e67dcf9 // fmul.2d v25, v7, v7
+	WORD $0x6e6eddd2 // fmul.2d v18, v14, v14
+	WORD $0x6e6fddf3 // fmul.2d v19, v15, v15
+	WORD $0x4e72d712 // fadd.2d v18, v24, v18
+	WORD $0x4e73d733 // fadd.2d v19, v25, v19
+	WORD $0x6ee1fa52 // fsqrt.2d v18, v18
+	WORD $0x6ee1fa73 // fsqrt.2d v19, v19
+	FMOVQ 144(RSP), F24
+	FMOVQ 160(RSP), F25
+	FMOVQ 304(RSP), F16
+	FMOVQ 320(RSP), F17
+	VZIP1 V16.D2, V24.D2, V10.D2
+	VZIP1 V17.D2, V25.D2, V11.D2
+	WORD $0x4eead64a // fsub.2d v10, v18, v10
+	WORD $0x4eebd66b // fsub.2d v11, v19, v11
+	VZIP2 V16.D2, V24.D2, V18.D2
+	VZIP2 V17.D2, V25.D2, V19.D2
+	FMOVQ (Surface_Cone+16)(R4), F16
+	FMOVQ (Surface_Cone+16)(R6), F17
+	FMOVQ (Surface_Cone+16)(R5), F24
+	FMOVQ (Surface_Cone+16)(R7), F25
+	FMOVQ F16, 784(RSP)
+	FMOVQ F17, 800(RSP)
+	VZIP1 V24.D2, V16.D2, V16.D2
+	VZIP1 V25.D2, V17.D2, V17.D2
+	FMOVQ F24, 816(RSP)
+	FMOVQ F25, 832(RSP)
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V6.B16, V24.B16
+	VAND V25.B16, V7.B16, V25.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	WORD $0x4e68d708 // fadd.2d v8, v24, v8
+	WORD $0x4e69d729 // fadd.2d v9, v25, v9
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	WORD $0x4e78d508 // fadd.2d v8, v8, v24
+	WORD $0x4e79d529 // fadd.2d v9, v9, v25
+	WORD $0x6e68fdc8 // fdiv.2d v8, v14, v8
+	WORD $0x6e69fde9 // fdiv.2d v9, v15, v9
+	VMOVI $0, V24.B16
+	VMOVI $0, V25.B16
+	WORD $0x6ee6e706 // fcmgt.2d v6, v24, v6
+	WORD $0x6ee7e727 // fcmgt.2d v7, v25, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	VAND V2.B16, V14.B16, V2.B16
+	VAND V3.B16, V15.B16, V3.B16
+	VORR V2.B16, V24.B16, V2.B16
+	VORR V3.B16, V25.B16, V3.B16
+	WORD $0x4ee8d442 // fsub.2d v2, v2, v8
+	WORD $0x4ee9d463 // fsub.2d v3, v3, v9
+	VMOV V6.B16, V30.B16
+	VBSL V8.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V7.B16, V31.B16
+	VBSL V9.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	WORD $0x6e70dd46 // fmul.2d v6, v10, v16
+	WORD $0x6e71dd67 // fmul.2d v7, v11, v17
+	WORD $0x6e72dec8 // fmul.2d v8, v22, v18
+	WORD $0x6e73dee9 // fmul.2d v9, v23, v19
+	WORD $0x4e68d4c6 // fadd.2d v6, v6, v8
+	WORD $0x4e69d4e7 // fadd.2d v7, v7, v9
+	WORD $0x6e70dec8 // fmul.2d v8, v22, v16
+	WORD $0x6e71dee9 // fmul.2d v9, v23, v17
+	WORD $0x6e72dd4a // fmul.2d v10, v10, v18
+	WORD $0x6e73dd6b // fmul.2d v11, v11, v19
+	WORD $0x4eead508 // fsub.2d v8, v8, v10
+	WORD $0x4eebd529 // fsub.2d v9, v9, v11
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V6.B16, V10.B16
+	VAND V11.B16, V7.B16, V11.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	WORD $0x4e6ed54a // fadd.2d v10, v10, v14
+	WORD $0x4e6fd56b // fadd.2d v11, v11, v15
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	WORD $0x4e6ed54a // fadd.2d v10, v10, v14
+	WORD $0x4e6fd56b // fadd.2d v11, v11, v15
+	WORD $0x6e6afd0a // fdiv.2d v10, v8, v10
+	WORD $0x6e6bfd2b // fdiv.2d v11, v9, v11
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	WORD $0x6ee6e5c6 // fcmgt.2d v6, v14, v6
+	WORD $0x6ee7e5e7 // fcmgt.2d v7, v15, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V8.B16, V8.B16
+	VAND V17.B16, V9.B16, V9.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	WORD $0x4eead508 // fsub.2d v8, v8, v10
+	WORD $0x4eebd529 // fsub.2d v9, v9, v11
+	VBSL V10.B16, V8.B16, V6.B16
+	VBSL V11.B16, V9.B16, V7.B16
+	FMOVQ 240(RSP), F8
+	FMOVQ 256(RSP), F9
+	FMOVQ 272(RSP), F10
+	FMOVQ 288(RSP), F11
+	VZIP1 V10.D2, V8.D2, V14.D2
+	VZIP1 V11.D2, V9.D2, V15.D2
+	VZIP2 V10.D2, V8.D2, V16.D2
+	VZIP2 V11.D2, V9.D2, V17.D2
+	WORD $0x6e6ee68e // fcmge.2d v14, v20, v14
+	WORD $0x6e6fe6af // fcmge.2d v15, v21, v15
+	WORD $0x6e74e610 // fcmge.2d v16, v16, v20
+	WORD $0x6e75e631 // fcmge.2d v17, v17, v21
+	VAND V16.B16, V14.B16, V14.B16
+	VAND V17.B16, V15.B16, V15.B16
+	FMOVQ (Surface_Grid+0)(R4), F16
+	FMOVQ (Surface_Grid+0)(R6), F17
+	FMOVQ (Surface_Grid+0)(R5), F18
+	FMOVQ (Surface_Grid+0)(R7), F19
+	VZIP1 V18.D2, V16.D2, V22.D2
+	VZIP1 V19.D2, V17.D2, V23.D2
+	WORD $0x4ef6d442 // fsub.2d v2, v2, v22
+	WORD $0x4ef7d463 // fsub.2d v3, v3, v23
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	VAND V22.B16, V2.B16, V22.B16
+	VAND V23.B16, V3.B16, V23.B16
+	FMOVQ (Surface_Grid+16)(R4), F24
+	FMOVQ (Surface_Grid+16)(R6), F25
+	FMOVQ (Surface_Grid+16)(R5), F8
+	FMOVQ (Surface_Grid+16)(R7), F9
+	VZIP1 V8.D2, V24.D2, V10.D2
+	VZIP1 V9.D2, V25.D2, V11.D2
+	WORD $0x6ef6e54a // fcmgt.2d v10, v10, v22
+	WORD $0x6ef7e56b // fcmgt.2d v11, v11, v23
+	FMOVQ F12, 848(RSP)
+	FMOVQ F13, 864(RSP)
+	FMOVQ (Surface_Grid+32)(R4), F12
+	FMOVQ (Surface_Grid+32)(R6), F13
+	FMOVQ F20, 880(RSP)
+	FMOVQ F21, 896(RSP)
+	FMOVQ (Surface_Grid+32)(R5), F20
+	FMOVQ (Surface_Grid+32)(R7), F21
+	VZIP1 V20.D2, V12.D2, V26.D2
+	VZIP1 V21.D2, V13.D2, V27.D2
+	WORD $0x6e76e756 // fcmge.2d v22, v26, v22
+	WORD $0x6e77e777 // fcmge.2d v23, v27, v23
+	VAND V22.B16, V14.B16, V14.B16
+	VAND V23.B16, V15.B16, V15.B16
+	FMOVQ (Surface_Grid+48)(R4), F22
+	FMOVQ (Surface_Grid+48)(R6), F23
+	FMOVQ (Surface_Grid+48)(R5), F26
+	FMOVQ (Surface_Grid+48)(R7), F27
+	VZIP1 V26.D2, V22.D2, V4.D2
+	VZIP1 V27.D2, V23.D2, V5.D2
+	WORD $0x6e64dc42 // fmul.2d v2, v2, v4
+	WORD $0x6e65dc63 // fmul.2d v3, v3, v5
+	FMOVQ (Surface_Grid+64)(R4), F4
+	FMOVQ (Surface_Grid+64)(R6), F5
+	FMOVQ F0, 912(RSP)
+	FMOVQ F1, 928(RSP)
+	FMOVQ (Surface_Grid+64)(R5), F0
+	FMOVQ (Surface_Grid+64)(R7), F1
+	FMOVQ F10, 944(RSP)
+	FMOVQ F11, 960(RSP)
+	VZIP1 V0.D2, V4.D2, V10.D2
+	VZIP1 V1.D2, V5.D2, V11.D2
+	WORD $0x4e6ad442 // fadd.2d v2, v2, v10
+	WORD $0x4e6bd463 // fadd.2d v3, v3, v11
+	WORD $0x4e619842 // frintm.2d v2, v2
+	WORD $0x4e619863 // frintm.2d v3, v3
+	VZIP2 V18.D2, V16.D2, V10.D2
+	VZIP2 V19.D2, V17.D2, V11.D2
+	WORD $0x4eead4c6 // fsub.2d v6, v6, v10
+	WORD $0x4eebd4e7 // fsub.2d v7, v7, v11
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V6.B16, V10.B16
+	VAND V11.B16, V7.B16, V11.B16
+	FMOVQ F8, 976(RSP)
+	FMOVQ F9, 992(RSP)
+	VZIP2 V8.D2, V24.D2, V8.D2
+	VZIP2 V9.D2, V25.D2, V9.D2
+	WORD $0x6eeae508 // fcmgt.2d v8, v8, v10
+	WORD $0x6eebe529 // fcmgt.2d v9, v9, v11
+	FMOVQ F12, 1008(RSP)
+	FMOVQ F13, 1024(RSP)
+	VZIP2 V20.D2, V12.D2, V12.D2
+	VZIP2 V21.D2, V13.D2, V13.D2
+	WORD $0x6e6ae58a // fcmge.2d v10, v12, v10
+	WORD $0x6e6be5ab // fcmge.2d v11, v13, v11
+	VAND V10.B16, V14.B16, V10.B16
+	VAND V11.B16, V15.B16, V11.B16
+	VZIP2 V26.D2, V22.D2, V12.D2
+	VZIP2 V27.D2, V23.D2, V13.D2
+	WORD $0x6e6cdcc6 // fmul.2d v6, v6, v12
+	WORD $0x6e6ddce7 // fmul.2d v7, v7, v13
+	VZIP2 V0.D2, V4.D2, V12.D2
+	VZIP2 V1.D2, V5.D2, V13.D2
+	WORD $0x4e6cd4c6 // fadd.2d v6, v6, v12
+	WORD $0x4e6dd4e7 // fadd.2d v7, v7, v13
+	WORD $0x4e6198c6 // frintm.2d v6, v6
+	WORD $0x4e6198e7 // frintm.2d v7, v7
+	FMOVQ 944(RSP), F12
+	FMOVQ 960(RSP), F13
+	VAND V8.B16, V12.B16, V8.B16
+	VAND V9.B16, V13.B16, V9.B16
+	FMOVQ (Surface_Grid+80)(R4), F12
+	FMOVQ (Surface_Grid+80)(R6), F13
+	FMOVQ (Surface_Grid+80)(R5), F14
+	FMOVQ (Surface_Grid+80)(R7), F15
+	FMOVQ F12, 1040(RSP)
+	FMOVQ F13, 1056(RSP)
+	VZIP1 V14.D2, V12.D2, V12.D2
+	VZIP1 V15.D2, V13.D2, V13.D2
+	WORD $0x6e6cdcc6 // fmul.2d v6, v6, v12
+	WORD $0x6e6ddce7 // fmul.2d v7, v7, v13
+	WORD $0x4e62d4c2 // fadd.2d v2, v6, v2
+	WORD $0x4e63d4e3 // fadd.2d v3, v7, v3
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VMOV V8.B16, V30.B16
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V9.B16, V31.B16
+	VBSL V7.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VAND V10.B16, V2.B16, V2.B16
+	VAND V11.B16, V3.B16, V3.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	FMOVQ 912(RSP), F8
+	FMOVQ 928(RSP), F9
+	VMOV V8.B16, V30.B16
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V9.B16, V31.B16
+	VBSL V7.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	FMOVQ 624(RSP), F10
+	FMOVQ 640(RSP), F11
+	WORD $0x6ee6e546 // fcmgt.2d v6, v10, v6
+	WORD $0x6ee7e567 // fcmgt.2d v7, v11, v7
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
+	FMOVQ 336(RSP), F6
+	FMOVQ 352(RSP), F7
+	FMOVQ 208(RSP), F12
+	FMOVQ 224(RSP), F13
+	WORD $0x6ee6e58c // fcmgt.2d v12, v12, v6
+	WORD $0x6ee7e5ad // fcmgt.2d v13, v13, v7
+	VAND V12.B16, V2.B16, V2.B16
+	VAND V13.B16, V3.B16, V3.B16
+	FMOVQ 880(RSP), F12
+	FMOVQ 896(RSP), F13
+	FMOVD F12, (Slot_T+0)(R0)
+	VDUP V12.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R1)
+	FMOVD F13, (Slot_T+0)(R2)
+	VDUP V13.D[1], V30.D2
+	FMOVD F30, (Slot_T+0)(R3)
+	FMOVD F2, (Slot_Cell+0)(R0)
+	VDUP V2.D[1], V30.D2
+	FMOVD F30, (Slot_Cell+0)(R1)
+	FMOVD F3, (Slot_Cell+0)(R2)
+	VDUP V3.D[1], V30.D2
+	FMOVD F30, (Slot_Cell+0)(R3)
+	FMOVQ 848(RSP), F2
+	FMOVQ 864(RSP), F3
+	FMOVQ 560(RSP), F12
+	FMOVQ 576(RSP), F13
+	WORD $0x6e6cdc4c // fmul.2d v12, v2, v12
+	WORD $0x6e6ddc6d // fmul.2d v13, v3, v13
+	FMOVQ 528(RSP), F10
+	FMOVQ 544(RSP), F11
+	WORD $0x4e6cd54a // fadd.2d v10, v10, v12
+	WORD $0x4e6dd56b // fadd.2d v11, v11, v13
+	FMOVQ 496(RSP), F12
+	FMOVQ 512(RSP), F13
+	WORD $0x6e6cdc4c // fmul.2d v12, v2, v12
+	WORD $0x6e6ddc6d // fmul.2d v13, v3, v13
+	FMOVQ 464(RSP), F8
+	FMOVQ 480(RSP), F9
+	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
+	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
+	FMOVQ 432(RSP), F12
+	FMOVQ 448(RSP), F13
+	WORD $0x6e6cdc4c // fmul.2d v12, v2, v12
+	WORD $0x6e6ddc6d // fmul.2d v13, v3, v13
+	FMOVQ F14, 1072(RSP)
+	FMOVQ F15, 1088(RSP)
+	FMOVQ 400(RSP), F14
+	FMOVQ 416(RSP), F15
+	WORD $0x4e6cd5cc // fadd.2d v12, v14, v12
+	WORD $0x4e6dd5ed // fadd.2d v13, v15, v13
+	FMOVQ 368(RSP), F14
+	FMOVQ 384(RSP), F15
+	WORD $0x6e6edc42 // fmul.2d v2, v2, v14
+	WORD $0x6e6fdc63 // fmul.2d v3, v3, v15
+	WORD $0x4e62d4c2 // fadd.2d v2, v6, v2
+	WORD $0x4e63d4e3 // fadd.2d v3, v7, v3
+	WORD $0x6e6add4e // fmul.2d v14, v10, v10
+	WORD $0x6e6bdd6f // fmul.2d v15, v11, v11
+	WORD $0x6e68dd06 // fmul.2d v6, v8, v8
+	WORD $0x6e69dd27 // fmul.2d v7, v9, v9
+	WORD $0x4e66d5c6 // fadd.2d v6, v14, v6
+	WORD $0x4e67d5e7 // fadd.2d v7, v15, v7
+	WORD $0x6ee1f8c6 // fsqrt.2d v6, v6
+	WORD $0x6ee1f8e7 // fsqrt.2d v7, v7
+	FMOVQ 144(RSP), F14
+	FMOVQ 160(RSP), F15
+	FMOVQ F0, 1104(RSP)
+	FMOVQ F1, 1120(RSP)
+	FMOVQ 304(RSP), F0
+	FMOVQ 320(RSP), F1
+	FMOVQ F4, 1136(RSP)
+	FMOVQ F5, 1152(RSP)
+	VZIP1 V0.D2, V14.D2, V4.D2
+	VZIP1 V1.D2, V15.D2, V5.D2
+	WORD $0x4ee4d4c4 // fsub.2d v4, v6, v4
+	WORD $0x4ee5d4e5 // fsub.2d v5, v7, v5
+	VZIP2 V0.D2, V14.D2, V0.D2
+	VZIP2 V1.D2, V15.D2, V1.D2
+	FMOVQ 784(RSP), F6
+	FMOVQ 800(RSP), F7
+	FMOVQ 816(RSP), F14
+	FMOVQ 832(RSP), F15
+	VZIP1 V14.D2, V6.D2, V6.D2
+	VZIP1 V15.D2, V7.D2, V7.D2
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V10.B16, V14.B16
+	VAND V15.B16, V11.B16, V15.B16
+	FMOVQ F22, 1168(RSP)
+	FMOVQ F23, 1184(RSP)
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	VAND V22.B16, V8.B16, V22.B16
+	VAND V23.B16, V9.B16, V23.B16
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e6efd0e // fdiv.2d v14, v8, v14
+	WORD $0x6e6ffd2f // fdiv.2d v15, v9, v15
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	WORD $0x6eeae6ca // fcmgt.2d v10, v22, v10
+	WORD $0x6eebe6eb // fcmgt.2d v11, v23, v11
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	FMOVQ F26, 1200(RSP)
+	FMOVQ F27, 1216(RSP)
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	VAND V26.B16, V8.B16, V8.B16
+	VAND V27.B16, V9.B16, V9.B16
+	VORR V8.B16, V22.B16, V8.B16
+	VORR V9.B16, V23.B16, V9.B16
+	WORD $0x4eeed508 // fsub.2d v8, v8, v14
+	WORD $0x4eefd529 // fsub.2d v9, v9, v15
+	VMOV V10.B16, V30.B16
+	VBSL V14.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V11.B16, V31.B16
+	VBSL V15.B16, V9.B16, V31.B16
+	VMOV V31.B16, V9.B16
+	WORD $0x6e66dc8a // fmul.2d v10, v4, v6
+	WORD $0x6e67dcab // fmul.2d v11, v5, v7
+	WORD $0x6e60dd8e // fmul.2d v14, v12, v0
+	WORD $0x6e61ddaf // fmul.2d v15, v13, v1
+	WORD $0x4e6ed54a // fadd.2d v10, v10, v14
+	WORD $0x4e6fd56b // fadd.2d v11, v11, v15
+	WORD $0x6e66dd86 // fmul.2d v6, v12, v6
+	WORD $0x6e67dda7 // fmul.2d v7, v13, v7
+	WORD $0x6e60dc80 // fmul.2d v0, v4, v0
+	WORD $0x6e61dca1 // fmul.2d v1, v5, v1
+	WORD $0x4ee0d4c0 // fsub.2d v0, v6, v0
+	WORD $0x4ee1d4e1 // fsub.2d v1, v7, v1
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	VAND V4.B16, V10.B16, V4.B16
+	VAND V5.B16, V11.B16, V5.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VAND V6.B16, V0.B16, V6.B16
+	VAND V7.B16, V1.B16, V7.B16
+	WORD $0x4e66d484 // fadd.2d v4, v4, v6
+	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x4e66d484 // fadd.2d v4, v4, v6
+	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
+	WORD $0x6e64fc04 // fdiv.2d v4, v0, v4
+	WORD $0x6e65fc25 // fdiv.2d v5, v1, v5
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6eeae4c6 // fcmgt.2d v6, v6, v10
+	WORD $0x6eebe4e7 // fcmgt.2d v7, v7, v11
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V0.B16, V0.B16
+	VAND V13.B16, V1.B16, V1.B16
+	VORR V0.B16, V10.B16, V0.B16
+	VORR V1.B16, V11.B16, V1.B16
+	WORD $0x4ee4d400 // fsub.2d v0, v0, v4
+	WORD $0x4ee5d421 // fsub.2d v1, v1, v5
+	VMOV V6.B16, V30.B16
+	VBSL V4.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V7.B16, V31.B16
+	VBSL V5.B16, V1.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	FMOVQ 240(RSP), F4
+	FMOVQ 256(RSP), F5
+	FMOVQ 272(RSP), F6
+	FMOVQ 288(RSP), F7
+	VZIP1 V6.D2, V4.D2, V10.D2
+	VZIP1 V7.D2, V5.D2, V11.D2
+	VZIP2 V6.D2, V4.D2, V4.D2
+	VZIP2 V7.D2, V5.D2, V5.D2
+	WORD $0x6e6ae446 // fcmge.2d v6, v2, v10
+	WORD $0x6e6be467 // fcmge.2d v7, v3, v11
+	WORD $0x6e62e484 // fcmge.2d v4, v4, v2
+	WORD $0x6e63e4a5 // fcmge.2d v5, v5, v3
+	VAND V4.B16, V6.B16, V4.B16
+	VAND V5.B16, V7.B16, V5.B16
+	VZIP1 V18.D2, V16.D2, V6.D2
+	VZIP1 V19.D2, V17.D2, V7.D2
+	WORD $0x4ee6d506 // fsub.2d v6, v8, v6
+	WORD $0x4ee7d527 // fsub.2d v7, v9, v7
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VAND V8.B16, V6.B16, V8.B16
+	VAND V9.B16, V7.B16, V9.B16
+	FMOVQ 976(RSP), F10
+	FMOVQ 992(RSP), F11
+	VZIP1 V10.D2, V24.D2, V12.D2
+	VZIP1 V11.D2, V25.D2, V13.D2
+	WORD $0x6ee8e58c // fcmgt.2d v12, v12, v8
+	WORD $0x6ee9e5ad // fcmgt.2d v13, v13, v9
+	FMOVQ 1008(RSP), F14
+	FMOVQ 1024(RSP), F15
+	VZIP1 V20.D2, V14.D2, V22.D2
+	VZIP1 V21.D2, V15.D2, V23.D2
+	WORD $0x6e68e6c8 // fcmge.2d v8, v22, v8
+	WORD $0x6e69e6e9 // fcmge.2d v9, v23, v9
+	VAND V8.B16, V4.B16, V4.B16
+	VAND V9.B16, V5.B16, V5.B16
+	FMOVQ 1168(RSP), F8
+	FMOVQ 1184(RSP), F9
+	FMOVQ 1200(RSP), F22
+	FMOVQ 1216(RSP), F23
+	VZIP1 V22.D2, V8.D2, V26.D2
+	VZIP1 V23.D2, V9.D2, V27.D2
+	WORD $0x6e7adcc6 // fmul.2d v6, v6, v26
+	WORD $0x6e7bdce7 // fmul.2d v7, v7, v27
+	FMOVQ 1136(RSP), F26
+	FMOVQ 1152(RSP), F27
+	FMOVQ F2, 1232(RSP)
+	FMOVQ F3, 1248(RSP)
+	FMOVQ 1104(RSP), F2
+	FMOVQ 1120(RSP), F3
+	FMOVQ F12, 1264(RSP)
+	FMOVQ F13, 1280(RSP)
+	VZIP1 V2.D2, V26.D2, V12.D2
+	VZIP1 V3.D2, V27.D2, V13.D2
+	WORD $0x4e6cd4c6 // fadd.2d v6, v6, v12
+	WORD $0x4e6dd4e7 // fadd.2d v7, v7, v13
+	WORD $0x4e6198c6 // frintm.2d v6, v6
+	WORD $0x4e6198e7 // frintm.2d v7, v7
+	VZIP2 V18.D2, V16.D2, V12.D2
+	VZIP2 V19.D2, V17.D2, V13.D2
+	WORD $0x4eecd400 // fsub.2d v0, v0, v12
+	WORD $0x4eedd421 // fsub.2d v1, v1, v13
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V0.B16, V12.B16
+	VAND V13.B16, V1.B16, V13.B16
+	VZIP2 V10.D2, V24.D2, V10.D2
+	VZIP2 V11.D2, V25.D2, V11.D2
+	WORD $0x6eece54a // fcmgt.2d v10, v10, v12
+	WORD $0x6eede56b // fcmgt.2d v11, v11, v13
+	VZIP2 V20.D2, V14.D2, V14.D2
+	VZIP2 V21.D2, V15.D2, V15.D2
+	WORD $0x6e6ce5cc // fcmge.2d v12, v14, v12
+	WORD $0x6e6de5ed // fcmge.2d v13, v15, v13
+	VAND V12.B16, V4.B16, V4.B16
+	VAND V13.B16, V5.B16, V5.B16
+	VZIP2 V22.D2, V8.D2, V8.D2
+	VZIP2 V23.D2, V9.D2, V9.D2
+	WORD $0x6e68dc00 // fmul.2d v0, v0, v8
+	WORD $0x6e69dc21 // fmul.2d v1, v1, v9
+	VZIP2 V2.D2, V26.D2, V2.D2
+	VZIP2 V3.D2, V27.D2, V3.D2
+	WORD $0x4e62d400 // fadd.2d v0, v0, v2
+	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	WORD $0x4e619800 // frintm.2d v0, v0
+	WORD $0x4e619821 // frintm.2d v1, v1
+	FMOVQ 1264(RSP), F2
+	FMOVQ 1280(RSP), F3
+	VAND V10.B16, V2.B16, V2.B16
+	VAND V11.B16, V3.B16, V3.B16
+	FMOVQ 1040(RSP), F8
+	FMOVQ 1056(RSP), F9
+	FMOVQ 1072(RSP), F10
+	FMOVQ 1088(RSP), F11
+	VZIP1 V10.D2, V8.D2, V8.D2
+	VZIP1 V11.D2, V9.D2, V9.D2
+	WORD $0x6e68dc00 // fmul.2d v0, v0, v8
+	WORD $0x6e69dc21 // fmul.2d v1, v1, v9
+	WORD $0x4e66d400 // fadd.2d v0, v0, v6
+	WORD $0x4e67d421 // fadd.2d v1, v1, v7
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VMOV V2.B16, V30.B16
+	VBSL V6.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V3.B16, V31.B16
+	VBSL V7.B16, V1.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	VAND V4.B16, V0.B16, V0.B16
+	VAND V5.B16, V1.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	FMOVQ 912(RSP), F4
+	FMOVQ 928(RSP), F5
+	VMOV V4.B16, V30.B16
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V5.B16, V31.B16
+	VBSL V3.B16, V1.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	FMOVQ 624(RSP), F4
+	FMOVQ 640(RSP), F5
+	WORD $0x6ee2e482 // fcmgt.2d v2, v4, v2
+	WORD $0x6ee3e4a3 // fcmgt.2d v3, v5, v3
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 336(RSP), F2
+	FMOVQ 352(RSP), F3
+	FMOVQ 208(RSP), F4
+	FMOVQ 224(RSP), F5
+	WORD $0x6ee2e482 // fcmgt.2d v2, v4, v2
+	WORD $0x6ee3e4a3 // fcmgt.2d v3, v5, v3
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 1232(RSP), F2
+	FMOVQ 1248(RSP), F3
+	FMOVD F2, (Slot_T+8)(R0)
+	VDUP V2.D[1], V30.D2
+	FMOVD F30, (Slot_T+8)(R1)
+	FMOVD F3, (Slot_T+8)(R2)
+	VDUP V3.D[1], V30.D2
+	FMOVD F30, (Slot_T+8)(R3)
 	FMOVD F0, (Slot_Cell+8)(R0)
 	VDUP V0.D[1], V30.D2
 	FMOVD F30, (Slot_Cell+8)(R1)
@@ -3038,7 +4847,7 @@ loop:
 	WORD $0x6e6bdd67 // fmul.2d v7, v11, v11
 	WORD $0x4e66d484 // fadd.2d v4, v4, v6
 	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
-	MOVD $constants<>+576(SB), R10
+	MOVD $constants<>+928(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
 	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
@@ -3046,7 +4855,7 @@ loop:
 	WORD $0x6e63dc67 // fmul.2d v7, v3, v3
 	WORD $0x6e64e4c4 // fcmge.2d v4, v6, v4
 	WORD $0x6e65e4e5 // fcmge.2d v5, v7, v5
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e62fcc2 // fdiv.2d v2, v6, v2
 	WORD $0x6e63fce3 // fdiv.2d v3, v7, v3
@@ -3116,7 +4925,7 @@ loop:
 	VAND V7.B16, V9.B16, V7.B16
 	VAND V6.B16, V4.B16, V4.B16
 	VAND V7.B16, V5.B16, V5.B16
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66e406 // fcmge.2d v6, v0, v6
 	WORD $0x6e67e427 // fcmge.2d v7, v1, v7
@@ -3128,7 +4937,7 @@ loop:
 	FMOVD F3, (Slot_T+0)(R2)
 	VDUP V3.D[1], V30.D2
 	FMOVD F30, (Slot_T+0)(R3)
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+1024(SB), R10
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x6ee0e440 // fcmgt.2d v0, v2, v0
 	WORD $0x6ee1e461 // fcmgt.2d v1, v3, v1
@@ -3259,7 +5068,7 @@ loop:
 	WORD $0x6e79dd35 // fmul.2d v21, v9, v25
 	WORD $0x4e74d5ce // fadd.2d v14, v14, v20
 	WORD $0x4e75d5ef // fadd.2d v15, v15, v21
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
@@ -3321,7 +5130,7 @@ loop:
 	WORD $0x6e75dd35 // fmul.2d v21, v9, v21
 	WORD $0x4e74d652 // fadd.2d v18, v18, v20
 	WORD $0x4e75d673 // fadd.2d v19, v19, v21
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
@@ -3385,7 +5194,7 @@ loop:
 	WORD $0x6e61dd21 // fmul.2d v1, v9, v1
 	WORD $0x4e60d480 // fadd.2d v0, v4, v0
 	WORD $0x4e61d4a1 // fadd.2d v1, v5, v1
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -3415,7 +5224,7 @@ loop:
 	WORD $0x4ee3f5a3 // fmin.2d v3, v13, v3
 	WORD $0x4e62d4c4 // fadd.2d v4, v6, v2
 	WORD $0x4e63d4e5 // fadd.2d v5, v7, v3
-	MOVD $constants<>+704(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc84 // fmul.2d v4, v4, v8
 	WORD $0x6e69dca5 // fmul.2d v5, v5, v9
@@ -4333,13 +6142,13 @@ loop:
 	VMOV V7.B16, V31.B16
 	VBSL V3.B16, V1.B16, V31.B16
 	VMOV V31.B16, V1.B16
-	FMOVQ F12, (Packet_T+0)(R5)
-	FMOVQ F13, (Packet_T+16)(R5)
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V5.B16, V1.B16, V1.B16
+	FMOVQ F12, (Packet_T+0)(R5)
+	FMOVQ F13, (Packet_T+16)(R5)
 	FMOVQ F0, (Packet_Cell+0)(R5)
 	FMOVQ F1, (Packet_Cell+16)(R5)
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V4.B16, V28.B16, V28.B16
 	VAND V5.B16, V29.B16, V29.B16
@@ -4744,10 +6553,10 @@ loop:
 	VMOV V21.B16, V31.B16
 	VBSL V15.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ F6, (Packet_T+0)(R5)
-	FMOVQ F7, (Packet_T+16)(R5)
 	VAND V0.B16, V2.B16, V2.B16
 	VAND V1.B16, V3.B16, V3.B16
+	FMOVQ F6, (Packet_T+0)(R5)
+	FMOVQ F7, (Packet_T+16)(R5)
 	FMOVQ F2, (Packet_Cell+0)(R5)
 	FMOVQ F3, (Packet_Cell+16)(R5)
 	WORD $0x6e6cdd02 // fmul.2d v2, v8, v12
@@ -4898,15 +6707,15 @@ loop:
 	VMOV V11.B16, V31.B16
 	VBSL V7.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ F8, (Packet_T+512)(R5)
-	FMOVQ F9, (Packet_T+528)(R5)
 	VAND V4.B16, V2.B16, V2.B16
 	VAND V5.B16, V3.B16, V3.B16
+	FMOVQ F8, (Packet_T+512)(R5)
+	FMOVQ F9, (Packet_T+528)(R5)
 	FMOVQ F2, (Packet_Cell+512)(R5)
 	FMOVQ F3, (Packet_Cell+528)(R5)
 	VORR V4.B16, V0.B16, V0.B16
 	VORR V5.B16, V1.B16, V1.B16
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -5272,10 +7081,10 @@ loop:
 	VMOV V9.B16, V31.B16
 	VBSL V7.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ F10, (Packet_T+0)(R5)
-	FMOVQ F11, (Packet_T+16)(R5)
 	VAND V0.B16, V2.B16, V2.B16
 	VAND V1.B16, V3.B16, V3.B16
+	FMOVQ F10, (Packet_T+0)(R5)
+	FMOVQ F11, (Packet_T+16)(R5)
 	FMOVQ F2, (Packet_Cell+0)(R5)
 	FMOVQ F3, (Packet_Cell+16)(R5)
 	WORD $0x6e6cdc82 // fmul.2d v2, v4, v12
@@ -5439,15 +7248,1664 @@ loop:
 	VMOV V11.B16, V31.B16
 	VBSL V7.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	FMOVQ F4, (Packet_T+512)(R5)
-	FMOVQ F5, (Packet_T+528)(R5)
 	VAND V8.B16, V2.B16, V2.B16
 	VAND V9.B16, V3.B16, V3.B16
+	FMOVQ F4, (Packet_T+512)(R5)
+	FMOVQ F5, (Packet_T+528)(R5)
 	FMOVQ F2, (Packet_Cell+512)(R5)
 	FMOVQ F3, (Packet_Cell+528)(R5)
 	VORR V8.B16, V0.B16, V0.B16
 	VORR V9.B16, V1.B16, V1.B16
+	MOVD $constants<>+1056(SB), R10
+	VLD1 (R10), [V28.D2, V29.D2]
+	VAND V0.B16, V28.B16, V28.B16
+	VAND V1.B16, V29.B16, V29.B16
+	VADD V28.S4, V29.S4, V28.S4
+	VADDV V28.S4, V28
+	VMOV V28.S[0], R9
+	LSL R4, R9
+	ORR R9, R8
+	B loop
+
+done:
+	MOVD R8, ret+24(FP)
+	RET
+
+// func Torus(p *Packet, rays uint64, s *Surface) uint64
+TEXT ·Torus(SB), $560-32
+	MOVD p+0(FP), R0
+	MOVD rays+8(FP), R1
+	MOVD s+16(FP), R2
+	MOVD $0, R8
+
+loop:
+	CBZ R1, done
+	RBIT R1, R4
+	CLZ R4, R4
+	AND $-4, R4
+	MOVD $15, R10
+	LSL R4, R10
+	BIC R10, R1
+	MOVD $8, R10
+	MADD R10, R0, R4, R5
+	MOVD $4, R10
+	MADD R10, R0, R4, R6
+	FMOVQ (Packet_O+0)(R5), F0
+	FMOVQ (Packet_O+16)(R5), F1
+	FMOVQ (Packet_O+512)(R5), F2
+	FMOVQ (Packet_O+528)(R5), F3
+	FMOVQ (Packet_O+1024)(R5), F4
+	FMOVQ (Packet_O+1040)(R5), F5
+	FMOVQ (Packet_D+0)(R5), F6
+	FMOVQ (Packet_D+16)(R5), F7
+	FMOVQ (Packet_D+512)(R5), F8
+	FMOVQ (Packet_D+528)(R5), F9
+	FMOVQ (Packet_D+1024)(R5), F10
+	FMOVQ (Packet_D+1040)(R5), F11
+	FMOVD (Surface_Frame+0)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	FMOVD (Surface_Frame+8)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	FMOVD (Surface_Frame+16)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x4eecd400 // fsub.2d v0, v0, v12
+	WORD $0x4eedd421 // fsub.2d v1, v1, v13
+	WORD $0x4eeed442 // fsub.2d v2, v2, v14
+	WORD $0x4eefd463 // fsub.2d v3, v3, v15
+	WORD $0x4ef0d484 // fsub.2d v4, v4, v16
+	WORD $0x4ef1d4a5 // fsub.2d v5, v5, v17
+	FMOVD (Surface_Frame+24)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	FMOVD (Surface_Frame+32)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	FMOVD (Surface_Frame+40)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6e6cdc12 // fmul.2d v18, v0, v12
+	WORD $0x6e6ddc33 // fmul.2d v19, v1, v13
+	WORD $0x6e6edc54 // fmul.2d v20, v2, v14
+	WORD $0x6e6fdc75 // fmul.2d v21, v3, v15
+	WORD $0x4e74d652 // fadd.2d v18, v18, v20
+	WORD $0x4e75d673 // fadd.2d v19, v19, v21
+	WORD $0x6e70dc94 // fmul.2d v20, v4, v16
+	WORD $0x6e71dcb5 // fmul.2d v21, v5, v17
+	WORD $0x4e74d652 // fadd.2d v18, v18, v20
+	WORD $0x4e75d673 // fadd.2d v19, v19, v21
+	WORD $0x6e6cdccc // fmul.2d v12, v6, v12
+	WORD $0x6e6ddced // fmul.2d v13, v7, v13
+	WORD $0x6e6edd0e // fmul.2d v14, v8, v14
+	WORD $0x6e6fdd2f // fmul.2d v15, v9, v15
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x4e6fd5ad // fadd.2d v13, v13, v15
+	WORD $0x6e70dd4e // fmul.2d v14, v10, v16
+	WORD $0x6e71dd6f // fmul.2d v15, v11, v17
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x4e6fd5ad // fadd.2d v13, v13, v15
+	FMOVD (Surface_Frame+48)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	FMOVD (Surface_Frame+56)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	FMOVD (Surface_Frame+64)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	WORD $0x6e6edc16 // fmul.2d v22, v0, v14
+	WORD $0x6e6fdc37 // fmul.2d v23, v1, v15
+	WORD $0x6e70dc58 // fmul.2d v24, v2, v16
+	WORD $0x6e71dc79 // fmul.2d v25, v3, v17
+	WORD $0x4e78d6d6 // fadd.2d v22, v22, v24
+	WORD $0x4e79d6f7 // fadd.2d v23, v23, v25
+	WORD $0x6e74dc98 // fmul.2d v24, v4, v20
+	WORD $0x6e75dcb9 // fmul.2d v25, v5, v21
+	WORD $0x4e78d6d6 // fadd.2d v22, v22, v24
+	WORD $0x4e79d6f7 // fadd.2d v23, v23, v25
+	WORD $0x6e6edcce // fmul.2d v14, v6, v14
+	WORD $0x6e6fdcef // fmul.2d v15, v7, v15
+	WORD $0x6e70dd10 // fmul.2d v16, v8, v16
+	WORD $0x6e71dd31 // fmul.2d v17, v9, v17
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e74dd50 // fmul.2d v16, v10, v20
+	WORD $0x6e75dd71 // fmul.2d v17, v11, v21
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	FMOVD (Surface_Frame+72)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	FMOVD (Surface_Frame+80)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	FMOVD (Surface_Frame+88)(R2), F24
+	VDUP V24.D[0], V25.D2
+	VDUP V24.D[0], V24.D2
+	WORD $0x6e70dc00 // fmul.2d v0, v0, v16
+	WORD $0x6e71dc21 // fmul.2d v1, v1, v17
+	WORD $0x6e74dc42 // fmul.2d v2, v2, v20
+	WORD $0x6e75dc63 // fmul.2d v3, v3, v21
+	WORD $0x4e62d400 // fadd.2d v0, v0, v2
+	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	WORD $0x6e78dc82 // fmul.2d v2, v4, v24
+	WORD $0x6e79dca3 // fmul.2d v3, v5, v25
+	WORD $0x4e62d400 // fadd.2d v0, v0, v2
+	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	WORD $0x6e70dcc2 // fmul.2d v2, v6, v16
+	WORD $0x6e71dce3 // fmul.2d v3, v7, v17
+	WORD $0x6e74dd04 // fmul.2d v4, v8, v20
+	WORD $0x6e75dd25 // fmul.2d v5, v9, v21
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	WORD $0x6e78dd44 // fmul.2d v4, v10, v24
+	WORD $0x6e79dd65 // fmul.2d v5, v11, v25
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	FMOVD (Surface_Tube+0)(R2), F4
+	VDUP V4.D[0], V5.D2
+	VDUP V4.D[0], V4.D2
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
+	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	MOVD $constants<>+384(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V2.B16, V10.B16
+	VAND V11.B16, V3.B16, V11.B16
+	VORR V10.B16, V8.B16, V8.B16
+	VORR V11.B16, V9.B16, V9.B16
+	WORD $0x4e68d448 // fadd.2d v8, v2, v8
+	WORD $0x4e69d469 // fadd.2d v9, v3, v9
+	WORD $0x6e68fcc6 // fdiv.2d v6, v6, v8
+	WORD $0x6e69fce7 // fdiv.2d v7, v7, v9
+	FMOVD (Surface_Tube+8)(R2), F8
+	VDUP V8.D[0], V9.D2
+	VDUP V8.D[0], V8.D2
+	WORD $0x4ee0d508 // fsub.2d v8, v8, v0
+	WORD $0x4ee1d529 // fsub.2d v9, v9, v1
+	WORD $0x6e66dd08 // fmul.2d v8, v8, v6
+	WORD $0x6e67dd29 // fmul.2d v9, v9, v7
+	FMOVD (Surface_Tube+16)(R2), F10
+	VDUP V10.D[0], V11.D2
+	VDUP V10.D[0], V10.D2
+	WORD $0x4ee0d54a // fsub.2d v10, v10, v0
+	WORD $0x4ee1d56b // fsub.2d v11, v11, v1
+	WORD $0x6e66dd46 // fmul.2d v6, v10, v6
+	WORD $0x6e67dd67 // fmul.2d v7, v11, v7
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	WORD $0x6e6cde50 // fmul.2d v16, v18, v12
+	WORD $0x6e6dde71 // fmul.2d v17, v19, v13
+	WORD $0x6e6eded4 // fmul.2d v20, v22, v14
+	WORD $0x6e6fdef5 // fmul.2d v21, v23, v15
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x6e62dc14 // fmul.2d v20, v0, v2
+	WORD $0x6e63dc35 // fmul.2d v21, v1, v3
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x4ef0d54a // fsub.2d v10, v10, v16
+	WORD $0x4ef1d56b // fsub.2d v11, v11, v17
+	WORD $0x6e6cdd50 // fmul.2d v16, v10, v12
+	WORD $0x6e6ddd71 // fmul.2d v17, v11, v13
+	WORD $0x4e70d650 // fadd.2d v16, v18, v16
+	WORD $0x4e71d671 // fadd.2d v17, v19, v17
+	WORD $0x6e6edd54 // fmul.2d v20, v10, v14
+	WORD $0x6e6fdd75 // fmul.2d v21, v11, v15
+	WORD $0x4e74d6d4 // fadd.2d v20, v22, v20
+	WORD $0x4e75d6f5 // fadd.2d v21, v23, v21
+	WORD $0x6e62dd58 // fmul.2d v24, v10, v2
+	WORD $0x6e63dd79 // fmul.2d v25, v11, v3
+	WORD $0x4e78d418 // fadd.2d v24, v0, v24
+	WORD $0x4e79d439 // fadd.2d v25, v1, v25
+	FMOVD (Surface_Cone+0)(R2), F26
+	VDUP V26.D[0], V27.D2
+	VDUP V26.D[0], V26.D2
+	FMOVQ F0, 16(RSP)
+	FMOVQ F1, 32(RSP)
+	FMOVD (Surface_Tube+0)(R2), F0
+	VDUP V0.D[0], V1.D2
+	VDUP V0.D[0], V0.D2
+	WORD $0x4e60d740 // fadd.2d v0, v26, v0
+	WORD $0x4e61d761 // fadd.2d v1, v27, v1
+	MOVD $constants<>+608(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e7adc00 // fmul.2d v0, v0, v26
+	WORD $0x6e7bdc21 // fmul.2d v1, v1, v27
+	WORD $0x6e60dc00 // fmul.2d v0, v0, v0
+	WORD $0x6e61dc21 // fmul.2d v1, v1, v1
+	WORD $0x6e70de10 // fmul.2d v16, v16, v16
+	WORD $0x6e71de31 // fmul.2d v17, v17, v17
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x6e78df14 // fmul.2d v20, v24, v24
+	WORD $0x6e79df35 // fmul.2d v21, v25, v25
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x4ef0d400 // fsub.2d v0, v0, v16
+	WORD $0x4ef1d421 // fsub.2d v1, v1, v17
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	WORD $0x4e70f400 // fmax.2d v0, v0, v16
+	WORD $0x4e71f421 // fmax.2d v1, v1, v17
+	WORD $0x6ee1f800 // fsqrt.2d v0, v0
+	WORD $0x6ee1f821 // fsqrt.2d v1, v1
+	FMOVQ (Packet_Range+0)(R5), F16
+	FMOVQ (Packet_Range+16)(R5), F17
+	WORD $0x4ee4d610 // fsub.2d v16, v16, v4
+	WORD $0x4ee5d631 // fsub.2d v17, v17, v5
+	WORD $0x4ee6f514 // fmin.2d v20, v8, v6
+	WORD $0x4ee7f535 // fmin.2d v21, v9, v7
+	WORD $0x4e74f610 // fmax.2d v16, v16, v20
+	WORD $0x4e75f631 // fmax.2d v17, v17, v21
+	WORD $0x4ee0d554 // fsub.2d v20, v10, v0
+	WORD $0x4ee1d575 // fsub.2d v21, v11, v1
+	WORD $0x4e74f610 // fmax.2d v16, v16, v20
+	WORD $0x4e75f631 // fmax.2d v17, v17, v21
+	FMOVQ (Packet_Range+512)(R5), F20
+	FMOVQ (Packet_Range+528)(R5), F21
+	WORD $0x4e64d684 // fadd.2d v4, v20, v4
+	WORD $0x4e65d6a5 // fadd.2d v5, v21, v5
+	WORD $0x4e66f506 // fmax.2d v6, v8, v6
+	WORD $0x4e67f527 // fmax.2d v7, v9, v7
+	WORD $0x4ee6f484 // fmin.2d v4, v4, v6
+	WORD $0x4ee7f4a5 // fmin.2d v5, v5, v7
+	WORD $0x4e60d540 // fadd.2d v0, v10, v0
+	WORD $0x4e61d561 // fadd.2d v1, v11, v1
+	WORD $0x4ee0f480 // fmin.2d v0, v4, v0
+	WORD $0x4ee1f4a1 // fmin.2d v1, v5, v1
+	WORD $0x4ef0d404 // fsub.2d v4, v0, v16
+	WORD $0x4ef1d425 // fsub.2d v5, v1, v17
+	WORD $0x6e6cde06 // fmul.2d v6, v16, v12
+	WORD $0x6e6dde27 // fmul.2d v7, v17, v13
+	WORD $0x4e66d646 // fadd.2d v6, v18, v6
+	WORD $0x4e67d667 // fadd.2d v7, v19, v7
+	WORD $0x6e6ede08 // fmul.2d v8, v16, v14
+	WORD $0x6e6fde29 // fmul.2d v9, v17, v15
+	WORD $0x4e68d6c8 // fadd.2d v8, v22, v8
+	WORD $0x4e69d6e9 // fadd.2d v9, v23, v9
+	WORD $0x6e62de0a // fmul.2d v10, v16, v2
+	WORD $0x6e63de2b // fmul.2d v11, v17, v3
+	FMOVQ 16(RSP), F18
+	FMOVQ 32(RSP), F19
+	WORD $0x4e6ad64a // fadd.2d v10, v18, v10
+	WORD $0x4e6bd66b // fadd.2d v11, v19, v11
+	WORD $0x6e64dd8c // fmul.2d v12, v12, v4
+	WORD $0x6e65ddad // fmul.2d v13, v13, v5
+	WORD $0x6e64ddce // fmul.2d v14, v14, v4
+	WORD $0x6e65ddef // fmul.2d v15, v15, v5
+	WORD $0x6e64dc42 // fmul.2d v2, v2, v4
+	WORD $0x6e65dc63 // fmul.2d v3, v3, v5
+	FMOVD (Surface_Cone+0)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	FMOVD (Surface_Cone+0)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	WORD $0x6e74de52 // fmul.2d v18, v18, v20
+	WORD $0x6e75de73 // fmul.2d v19, v19, v21
+	FMOVD (Surface_Tube+0)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	FMOVD (Surface_Tube+0)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x6e76de94 // fmul.2d v20, v20, v22
+	WORD $0x6e77deb5 // fmul.2d v21, v21, v23
+	WORD $0x4e72d656 // fadd.2d v22, v18, v18
+	WORD $0x4e73d677 // fadd.2d v23, v19, v19
+	WORD $0x4e76d6d6 // fadd.2d v22, v22, v22
+	WORD $0x4e77d6f7 // fadd.2d v23, v23, v23
+	WORD $0x6e6cdd98 // fmul.2d v24, v12, v12
+	WORD $0x6e6dddb9 // fmul.2d v25, v13, v13
+	WORD $0x6e6eddda // fmul.2d v26, v14, v14
+	WORD $0x6e6fddfb // fmul.2d v27, v15, v15
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x6e62dc5a // fmul.2d v26, v2, v2
+	WORD $0x6e63dc7b // fmul.2d v27, v3, v3
+	WORD $0x4e7ad718 // fadd.2d v24, v24, v26
+	WORD $0x4e7bd739 // fadd.2d v25, v25, v27
+	WORD $0x6e6cdcda // fmul.2d v26, v6, v12
+	WORD $0x6e6ddcfb // fmul.2d v27, v7, v13
+	FMOVQ F0, 48(RSP)
+	FMOVQ F1, 64(RSP)
+	WORD $0x6e6edd00 // fmul.2d v0, v8, v14
+	WORD $0x6e6fdd21 // fmul.2d v1, v9, v15
+	WORD $0x4e60d740 // fadd.2d v0, v26, v0
+	WORD $0x4e61d761 // fadd.2d v1, v27, v1
+	WORD $0x6e62dd5a // fmul.2d v26, v10, v2
+	WORD $0x6e63dd7b // fmul.2d v27, v11, v3
+	WORD $0x4e7ad400 // fadd.2d v0, v0, v26
+	WORD $0x4e7bd421 // fadd.2d v1, v1, v27
+	WORD $0x4e60d400 // fadd.2d v0, v0, v0
+	WORD $0x4e61d421 // fadd.2d v1, v1, v1
+	WORD $0x6e66dcda // fmul.2d v26, v6, v6
+	WORD $0x6e67dcfb // fmul.2d v27, v7, v7
+	FMOVQ F16, 80(RSP)
+	FMOVQ F17, 96(RSP)
+	WORD $0x6e68dd10 // fmul.2d v16, v8, v8
+	WORD $0x6e69dd31 // fmul.2d v17, v9, v9
+	WORD $0x4e70d750 // fadd.2d v16, v26, v16
+	WORD $0x4e71d771 // fadd.2d v17, v27, v17
+	WORD $0x6e6add5a // fmul.2d v26, v10, v10
+	WORD $0x6e6bdd7b // fmul.2d v27, v11, v11
+	WORD $0x4e7ad610 // fadd.2d v16, v16, v26
+	WORD $0x4e7bd631 // fadd.2d v17, v17, v27
+	WORD $0x4ef2d610 // fsub.2d v16, v16, v18
+	WORD $0x4ef3d631 // fsub.2d v17, v17, v19
+	WORD $0x4ef4d610 // fsub.2d v16, v16, v20
+	WORD $0x4ef5d631 // fsub.2d v17, v17, v21
+	WORD $0x6e70de12 // fmul.2d v18, v16, v16
+	WORD $0x6e71de33 // fmul.2d v19, v17, v17
+	WORD $0x6e6add5a // fmul.2d v26, v10, v10
+	WORD $0x6e6bdd7b // fmul.2d v27, v11, v11
+	WORD $0x4ef4d754 // fsub.2d v20, v26, v20
+	WORD $0x4ef5d775 // fsub.2d v21, v27, v21
+	WORD $0x6e74ded4 // fmul.2d v20, v22, v20
+	WORD $0x6e75def5 // fmul.2d v21, v23, v21
+	WORD $0x4e74d652 // fadd.2d v18, v18, v20
+	WORD $0x4e75d673 // fadd.2d v19, v19, v21
+	WORD $0x6e70dc14 // fmul.2d v20, v0, v16
+	WORD $0x6e71dc35 // fmul.2d v21, v1, v17
+	WORD $0x6e6adeda // fmul.2d v26, v22, v10
+	WORD $0x6e6bdefb // fmul.2d v27, v23, v11
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e7ad694 // fadd.2d v20, v20, v26
+	WORD $0x4e7bd6b5 // fadd.2d v21, v21, v27
+	WORD $0x4e74d694 // fadd.2d v20, v20, v20
+	WORD $0x4e75d6b5 // fadd.2d v21, v21, v21
+	WORD $0x6e60dc1a // fmul.2d v26, v0, v0
+	WORD $0x6e61dc3b // fmul.2d v27, v1, v1
+	WORD $0x6e70df10 // fmul.2d v16, v24, v16
+	WORD $0x6e71df31 // fmul.2d v17, v25, v17
+	WORD $0x4e70d610 // fadd.2d v16, v16, v16
+	WORD $0x4e71d631 // fadd.2d v17, v17, v17
+	WORD $0x4e70d750 // fadd.2d v16, v26, v16
+	WORD $0x4e71d771 // fadd.2d v17, v27, v17
+	WORD $0x6e62ded6 // fmul.2d v22, v22, v2
+	WORD $0x6e63def7 // fmul.2d v23, v23, v3
+	WORD $0x6e62ded6 // fmul.2d v22, v22, v2
+	WORD $0x6e63def7 // fmul.2d v23, v23, v3
+	WORD $0x4e76d610 // fadd.2d v16, v16, v22
+	WORD $0x4e77d631 // fadd.2d v17, v17, v23
+	WORD $0x6e60df00 // fmul.2d v0, v24, v0
+	WORD $0x6e61df21 // fmul.2d v1, v25, v1
+	WORD $0x4e60d400 // fadd.2d v0, v0, v0
+	WORD $0x4e61d421 // fadd.2d v1, v1, v1
+	WORD $0x6e78df16 // fmul.2d v22, v24, v24
+	WORD $0x6e79df37 // fmul.2d v23, v25, v25
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	WORD $0x6e74df18 // fmul.2d v24, v24, v20
+	WORD $0x6e75df39 // fmul.2d v25, v25, v21
+	WORD $0x4e78d658 // fadd.2d v24, v18, v24
+	WORD $0x4e79d679 // fadd.2d v25, v19, v25
+	MOVD $constants<>+672(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e74df5a // fmul.2d v26, v26, v20
+	WORD $0x6e75df7b // fmul.2d v27, v27, v21
+	WORD $0x4e7ad65a // fadd.2d v26, v18, v26
+	WORD $0x4e7bd67b // fadd.2d v27, v19, v27
+	FMOVQ F4, 112(RSP)
+	FMOVQ F5, 128(RSP)
+	MOVD $constants<>+704(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e70dc84 // fmul.2d v4, v4, v16
+	WORD $0x6e71dca5 // fmul.2d v5, v5, v17
+	WORD $0x4e64d744 // fadd.2d v4, v26, v4
+	WORD $0x4e65d765 // fadd.2d v5, v27, v5
 	MOVD $constants<>+736(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e74df5a // fmul.2d v26, v26, v20
+	WORD $0x6e75df7b // fmul.2d v27, v27, v21
+	WORD $0x4e7ad65a // fadd.2d v26, v18, v26
+	WORD $0x4e7bd67b // fadd.2d v27, v19, v27
+	FMOVQ F10, 144(RSP)
+	FMOVQ F11, 160(RSP)
+	MOVD $constants<>+672(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	WORD $0x6e70dd4a // fmul.2d v10, v10, v16
+	WORD $0x6e71dd6b // fmul.2d v11, v11, v17
+	WORD $0x4e6ad74a // fadd.2d v10, v26, v10
+	WORD $0x4e6bd76b // fadd.2d v11, v27, v11
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e7ad54a // fadd.2d v10, v10, v26
+	WORD $0x4e7bd56b // fadd.2d v11, v11, v27
+	WORD $0x4e74d65a // fadd.2d v26, v18, v20
+	WORD $0x4e75d67b // fadd.2d v27, v19, v21
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x4e60d75a // fadd.2d v26, v26, v0
+	WORD $0x4e61d77b // fadd.2d v27, v27, v1
+	WORD $0x4e76d75a // fadd.2d v26, v26, v22
+	WORD $0x4e77d77b // fadd.2d v27, v27, v23
+	FMOVQ F2, 176(RSP)
+	FMOVQ F3, 192(RSP)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	FMOVQ F8, 208(RSP)
+	FMOVQ F9, 224(RSP)
+	WORD $0x6e78de48 // fmul.2d v8, v18, v24
+	WORD $0x6e79de69 // fmul.2d v9, v19, v25
+	FMOVQ F14, 240(RSP)
+	FMOVQ F15, 256(RSP)
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	WORD $0x6e68e5c8 // fcmge.2d v8, v14, v8
+	WORD $0x6e69e5e9 // fcmge.2d v9, v15, v9
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
+	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x6e64df0e // fmul.2d v14, v24, v4
+	WORD $0x6e65df2f // fmul.2d v15, v25, v5
+	FMOVQ F6, 272(RSP)
+	FMOVQ F7, 288(RSP)
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6e6ee4c6 // fcmge.2d v6, v6, v14
+	WORD $0x6e6fe4e7 // fcmge.2d v7, v7, v15
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V6.B16, V14.B16
+	VAND V15.B16, V7.B16, V15.B16
+	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
+	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x6e6adc8e // fmul.2d v14, v4, v10
+	WORD $0x6e6bdcaf // fmul.2d v15, v5, v11
+	FMOVQ F12, 304(RSP)
+	FMOVQ F13, 320(RSP)
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	WORD $0x6e6ee58c // fcmge.2d v12, v12, v14
+	WORD $0x6e6fe5ad // fcmge.2d v13, v13, v15
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V12.B16, V14.B16
+	VAND V15.B16, V13.B16, V15.B16
+	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
+	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x6e7add4e // fmul.2d v14, v10, v26
+	WORD $0x6e7bdd6f // fmul.2d v15, v11, v27
+	FMOVQ F20, 336(RSP)
+	FMOVQ F21, 352(RSP)
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	WORD $0x6e6ee68e // fcmge.2d v14, v20, v14
+	WORD $0x6e6fe6af // fcmge.2d v15, v21, v15
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V20.D2, V21.D2]
+	VAND V20.B16, V14.B16, V20.B16
+	VAND V21.B16, V15.B16, V21.B16
+	WORD $0x4e74d442 // fadd.2d v2, v2, v20
+	WORD $0x4e75d463 // fadd.2d v3, v3, v21
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V20.D2, V21.D2]
+	FMOVQ F2, 368(RSP)
+	FMOVQ F3, 384(RSP)
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	VMOV V12.B16, V30.B16
+	VBSL V20.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V13.B16, V31.B16
+	VBSL V21.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOV V12.B16, V20.B16
+	VBSL V10.B16, V4.B16, V20.B16
+	VMOV V13.B16, V21.B16
+	VBSL V11.B16, V5.B16, V21.B16
+	FMOVQ F22, 400(RSP)
+	FMOVQ F23, 416(RSP)
+	VMOV V12.B16, V22.B16
+	VBSL V26.B16, V10.B16, V22.B16
+	VMOV V13.B16, V23.B16
+	VBSL V27.B16, V11.B16, V23.B16
+	FMOVQ F0, 432(RSP)
+	FMOVQ F1, 448(RSP)
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V0.D2, V1.D2]
+	VMOV V6.B16, V30.B16
+	VBSL V2.B16, V0.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V7.B16, V31.B16
+	VBSL V3.B16, V1.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VBSL V20.B16, V24.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VBSL V21.B16, V25.B16, V3.B16
+	VMOV V6.B16, V20.B16
+	VBSL V22.B16, V4.B16, V20.B16
+	VMOV V7.B16, V21.B16
+	VBSL V23.B16, V5.B16, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOV V8.B16, V30.B16
+	VBSL V0.B16, V22.B16, V30.B16
+	VMOV V30.B16, V0.B16
+	VMOV V9.B16, V31.B16
+	VBSL V1.B16, V23.B16, V31.B16
+	VMOV V31.B16, V1.B16
+	VMOV V8.B16, V30.B16
+	VBSL V2.B16, V18.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V9.B16, V31.B16
+	VBSL V3.B16, V19.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VBSL V20.B16, V24.B16, V8.B16
+	VBSL V21.B16, V25.B16, V9.B16
+	WORD $0x4ee8d448 // fsub.2d v8, v2, v8
+	WORD $0x4ee9d469 // fsub.2d v9, v3, v9
+	WORD $0x6e68fc42 // fdiv.2d v2, v2, v8
+	WORD $0x6e69fc63 // fdiv.2d v3, v3, v9
+	WORD $0x4e62d400 // fadd.2d v0, v0, v2
+	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	WORD $0x6e60dc40 // fmul.2d v0, v2, v0
+	WORD $0x6e61dc61 // fmul.2d v1, v3, v1
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VMOV V6.B16, V30.B16
+	VBSL V2.B16, V8.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V7.B16, V31.B16
+	VBSL V3.B16, V9.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOV V6.B16, V8.B16
+	VBSL V18.B16, V24.B16, V8.B16
+	VMOV V7.B16, V9.B16
+	VBSL V19.B16, V25.B16, V9.B16
+	VBSL V24.B16, V4.B16, V6.B16
+	VBSL V25.B16, V5.B16, V7.B16
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V20.D2, V21.D2]
+	VMOV V12.B16, V30.B16
+	VBSL V2.B16, V20.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V13.B16, V31.B16
+	VBSL V3.B16, V21.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOV V12.B16, V30.B16
+	VBSL V8.B16, V4.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V13.B16, V31.B16
+	VBSL V9.B16, V5.B16, V31.B16
+	VMOV V31.B16, V5.B16
+	VMOV V12.B16, V30.B16
+	VBSL V6.B16, V10.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V13.B16, V31.B16
+	VBSL V7.B16, V11.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VMOV V14.B16, V30.B16
+	VBSL V2.B16, V8.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V15.B16, V31.B16
+	VBSL V3.B16, V9.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V30.B16
+	VBSL V4.B16, V10.B16, V30.B16
+	VMOV V30.B16, V4.B16
+	VMOV V15.B16, V31.B16
+	VBSL V5.B16, V11.B16, V31.B16
+	VMOV V31.B16, V5.B16
+	VMOV V14.B16, V30.B16
+	VBSL V6.B16, V26.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V15.B16, V31.B16
+	VBSL V7.B16, V27.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	WORD $0x4ee6d486 // fsub.2d v6, v4, v6
+	WORD $0x4ee7d4a7 // fsub.2d v7, v5, v7
+	WORD $0x6e66fc84 // fdiv.2d v4, v4, v6
+	WORD $0x6e67fca5 // fdiv.2d v5, v5, v7
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	MOVD $constants<>+640(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e62dc82 // fmul.2d v2, v4, v2
+	WORD $0x6e63dca3 // fmul.2d v3, v5, v3
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e70dc84 // fmul.2d v4, v4, v16
+	WORD $0x6e71dca5 // fmul.2d v5, v5, v17
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	FMOVQ 432(RSP), F8
+	FMOVQ 448(RSP), F9
+	WORD $0x6e68dcc6 // fmul.2d v6, v6, v8
+	WORD $0x6e69dce7 // fmul.2d v7, v7, v9
+	MOVD $constants<>+800(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	FMOVQ 400(RSP), F12
+	FMOVQ 416(RSP), F13
+	WORD $0x6e6cdd4a // fmul.2d v10, v10, v12
+	WORD $0x6e6ddd6b // fmul.2d v11, v11, v13
+	MOVD $constants<>+832(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	WORD $0x6e6cddce // fmul.2d v14, v14, v12
+	WORD $0x6e6dddef // fmul.2d v15, v15, v13
+	WORD $0x6e60dd94 // fmul.2d v20, v12, v0
+	WORD $0x6e61ddb5 // fmul.2d v21, v13, v1
+	WORD $0x4e68d694 // fadd.2d v20, v20, v8
+	WORD $0x4e69d6b5 // fadd.2d v21, v21, v9
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e70d694 // fadd.2d v20, v20, v16
+	WORD $0x4e71d6b5 // fadd.2d v21, v21, v17
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	FMOVQ 336(RSP), F22
+	FMOVQ 352(RSP), F23
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e72d694 // fadd.2d v20, v20, v18
+	WORD $0x4e73d6b5 // fadd.2d v21, v21, v19
+	WORD $0x6e60dd58 // fmul.2d v24, v10, v0
+	WORD $0x6e61dd79 // fmul.2d v25, v11, v1
+	WORD $0x4e66d718 // fadd.2d v24, v24, v6
+	WORD $0x4e67d739 // fadd.2d v25, v25, v7
+	WORD $0x6e60df18 // fmul.2d v24, v24, v0
+	WORD $0x6e61df39 // fmul.2d v25, v25, v1
+	WORD $0x4e64d718 // fadd.2d v24, v24, v4
+	WORD $0x4e65d739 // fadd.2d v25, v25, v5
+	WORD $0x6e60df18 // fmul.2d v24, v24, v0
+	WORD $0x6e61df39 // fmul.2d v25, v25, v1
+	WORD $0x4e76d718 // fadd.2d v24, v24, v22
+	WORD $0x4e77d739 // fadd.2d v25, v25, v23
+	WORD $0x6e78de9a // fmul.2d v26, v20, v24
+	WORD $0x6e79debb // fmul.2d v27, v21, v25
+	WORD $0x6e78df18 // fmul.2d v24, v24, v24
+	WORD $0x6e79df39 // fmul.2d v25, v25, v25
+	FMOVQ F14, 464(RSP)
+	FMOVQ F15, 480(RSP)
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e66d5ce // fadd.2d v14, v14, v6
+	WORD $0x4e67d5ef // fadd.2d v15, v15, v7
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e6ede8e // fmul.2d v14, v20, v14
+	WORD $0x6e6fdeaf // fmul.2d v15, v21, v15
+	WORD $0x4eeed70e // fsub.2d v14, v24, v14
+	WORD $0x4eefd72f // fsub.2d v15, v25, v15
+	WORD $0x6e6eff4e // fdiv.2d v14, v26, v14
+	WORD $0x6e6fff6f // fdiv.2d v15, v27, v15
+	WORD $0x4eeed400 // fsub.2d v0, v0, v14
+	WORD $0x4eefd421 // fsub.2d v1, v1, v15
+	WORD $0x6e62dd8e // fmul.2d v14, v12, v2
+	WORD $0x6e63ddaf // fmul.2d v15, v13, v3
+	WORD $0x4e68d5ce // fadd.2d v14, v14, v8
+	WORD $0x4e69d5ef // fadd.2d v15, v15, v9
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e72d5ce // fadd.2d v14, v14, v18
+	WORD $0x4e73d5ef // fadd.2d v15, v15, v19
+	WORD $0x6e62dd54 // fmul.2d v20, v10, v2
+	WORD $0x6e63dd75 // fmul.2d v21, v11, v3
+	WORD $0x4e66d694 // fadd.2d v20, v20, v6
+	WORD $0x4e67d6b5 // fadd.2d v21, v21, v7
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e64d694 // fadd.2d v20, v20, v4
+	WORD $0x4e65d6b5 // fadd.2d v21, v21, v5
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74ddd8 // fmul.2d v24, v14, v20
+	WORD $0x6e75ddf9 // fmul.2d v25, v15, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 464(RSP), F26
+	FMOVQ 480(RSP), F27
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e7addce // fmul.2d v14, v14, v26
+	WORD $0x6e7bddef // fmul.2d v15, v15, v27
+	WORD $0x4eeed68e // fsub.2d v14, v20, v14
+	WORD $0x4eefd6af // fsub.2d v15, v21, v15
+	WORD $0x6e6eff0e // fdiv.2d v14, v24, v14
+	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
+	WORD $0x4eeed442 // fsub.2d v2, v2, v14
+	WORD $0x4eefd463 // fsub.2d v3, v3, v15
+	WORD $0x6e60dd8e // fmul.2d v14, v12, v0
+	WORD $0x6e61ddaf // fmul.2d v15, v13, v1
+	WORD $0x4e68d5ce // fadd.2d v14, v14, v8
+	WORD $0x4e69d5ef // fadd.2d v15, v15, v9
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e72d5ce // fadd.2d v14, v14, v18
+	WORD $0x4e73d5ef // fadd.2d v15, v15, v19
+	WORD $0x6e60dd54 // fmul.2d v20, v10, v0
+	WORD $0x6e61dd75 // fmul.2d v21, v11, v1
+	WORD $0x4e66d694 // fadd.2d v20, v20, v6
+	WORD $0x4e67d6b5 // fadd.2d v21, v21, v7
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e64d694 // fadd.2d v20, v20, v4
+	WORD $0x4e65d6b5 // fadd.2d v21, v21, v5
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74ddd8 // fmul.2d v24, v14, v20
+	WORD $0x6e75ddf9 // fmul.2d v25, v15, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 464(RSP), F26
+	FMOVQ 480(RSP), F27
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e7addce // fmul.2d v14, v14, v26
+	WORD $0x6e7bddef // fmul.2d v15, v15, v27
+	WORD $0x4eeed68e // fsub.2d v14, v20, v14
+	WORD $0x4eefd6af // fsub.2d v15, v21, v15
+	WORD $0x6e6eff0e // fdiv.2d v14, v24, v14
+	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
+	WORD $0x4eeed400 // fsub.2d v0, v0, v14
+	WORD $0x4eefd421 // fsub.2d v1, v1, v15
+	WORD $0x6e62dd8e // fmul.2d v14, v12, v2
+	WORD $0x6e63ddaf // fmul.2d v15, v13, v3
+	WORD $0x4e68d5ce // fadd.2d v14, v14, v8
+	WORD $0x4e69d5ef // fadd.2d v15, v15, v9
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e72d5ce // fadd.2d v14, v14, v18
+	WORD $0x4e73d5ef // fadd.2d v15, v15, v19
+	WORD $0x6e62dd54 // fmul.2d v20, v10, v2
+	WORD $0x6e63dd75 // fmul.2d v21, v11, v3
+	WORD $0x4e66d694 // fadd.2d v20, v20, v6
+	WORD $0x4e67d6b5 // fadd.2d v21, v21, v7
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e64d694 // fadd.2d v20, v20, v4
+	WORD $0x4e65d6b5 // fadd.2d v21, v21, v5
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74ddd8 // fmul.2d v24, v14, v20
+	WORD $0x6e75ddf9 // fmul.2d v25, v15, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 464(RSP), F26
+	FMOVQ 480(RSP), F27
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e7addce // fmul.2d v14, v14, v26
+	WORD $0x6e7bddef // fmul.2d v15, v15, v27
+	WORD $0x4eeed68e // fsub.2d v14, v20, v14
+	WORD $0x4eefd6af // fsub.2d v15, v21, v15
+	WORD $0x6e6eff0e // fdiv.2d v14, v24, v14
+	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
+	WORD $0x4eeed442 // fsub.2d v2, v2, v14
+	WORD $0x4eefd463 // fsub.2d v3, v3, v15
+	WORD $0x6e60dd8e // fmul.2d v14, v12, v0
+	WORD $0x6e61ddaf // fmul.2d v15, v13, v1
+	WORD $0x4e68d5ce // fadd.2d v14, v14, v8
+	WORD $0x4e69d5ef // fadd.2d v15, v15, v9
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e60ddce // fmul.2d v14, v14, v0
+	WORD $0x6e61ddef // fmul.2d v15, v15, v1
+	WORD $0x4e72d5ce // fadd.2d v14, v14, v18
+	WORD $0x4e73d5ef // fadd.2d v15, v15, v19
+	WORD $0x6e60dd54 // fmul.2d v20, v10, v0
+	WORD $0x6e61dd75 // fmul.2d v21, v11, v1
+	WORD $0x4e66d694 // fadd.2d v20, v20, v6
+	WORD $0x4e67d6b5 // fadd.2d v21, v21, v7
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e64d694 // fadd.2d v20, v20, v4
+	WORD $0x4e65d6b5 // fadd.2d v21, v21, v5
+	WORD $0x6e60de94 // fmul.2d v20, v20, v0
+	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74ddd8 // fmul.2d v24, v14, v20
+	WORD $0x6e75ddf9 // fmul.2d v25, v15, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 464(RSP), F26
+	FMOVQ 480(RSP), F27
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e7addce // fmul.2d v14, v14, v26
+	WORD $0x6e7bddef // fmul.2d v15, v15, v27
+	WORD $0x4eeed68e // fsub.2d v14, v20, v14
+	WORD $0x4eefd6af // fsub.2d v15, v21, v15
+	WORD $0x6e6eff0e // fdiv.2d v14, v24, v14
+	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
+	WORD $0x4eeed400 // fsub.2d v0, v0, v14
+	WORD $0x4eefd421 // fsub.2d v1, v1, v15
+	WORD $0x6e62dd8e // fmul.2d v14, v12, v2
+	WORD $0x6e63ddaf // fmul.2d v15, v13, v3
+	WORD $0x4e68d5ce // fadd.2d v14, v14, v8
+	WORD $0x4e69d5ef // fadd.2d v15, v15, v9
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x6e62ddce // fmul.2d v14, v14, v2
+	WORD $0x6e63ddef // fmul.2d v15, v15, v3
+	WORD $0x4e72d5ce // fadd.2d v14, v14, v18
+	WORD $0x4e73d5ef // fadd.2d v15, v15, v19
+	WORD $0x6e62dd54 // fmul.2d v20, v10, v2
+	WORD $0x6e63dd75 // fmul.2d v21, v11, v3
+	WORD $0x4e66d694 // fadd.2d v20, v20, v6
+	WORD $0x4e67d6b5 // fadd.2d v21, v21, v7
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e64d694 // fadd.2d v20, v20, v4
+	WORD $0x4e65d6b5 // fadd.2d v21, v21, v5
+	WORD $0x6e62de94 // fmul.2d v20, v20, v2
+	WORD $0x6e63deb5 // fmul.2d v21, v21, v3
+	WORD $0x4e76d694 // fadd.2d v20, v20, v22
+	WORD $0x4e77d6b5 // fadd.2d v21, v21, v23
+	WORD $0x6e74ddd8 // fmul.2d v24, v14, v20
+	WORD $0x6e75ddf9 // fmul.2d v25, v15, v21
+	WORD $0x6e74de94 // fmul.2d v20, v20, v20
+	WORD $0x6e75deb5 // fmul.2d v21, v21, v21
+	FMOVQ 464(RSP), F26
+	FMOVQ 480(RSP), F27
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e62df5a // fmul.2d v26, v26, v2
+	WORD $0x6e63df7b // fmul.2d v27, v27, v3
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e7addce // fmul.2d v14, v14, v26
+	WORD $0x6e7bddef // fmul.2d v15, v15, v27
+	WORD $0x4eeed68e // fsub.2d v14, v20, v14
+	WORD $0x4eefd6af // fsub.2d v15, v21, v15
+	WORD $0x6e6eff0e // fdiv.2d v14, v24, v14
+	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
+	WORD $0x4eeed442 // fsub.2d v2, v2, v14
+	WORD $0x4eefd463 // fsub.2d v3, v3, v15
+	MOVD $constants<>+768(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	FMOVQ 368(RSP), F20
+	FMOVQ 384(RSP), F21
+	WORD $0x6ef4e5ce // fcmgt.2d v14, v14, v20
+	WORD $0x6ef5e5ef // fcmgt.2d v15, v15, v21
+	WORD $0x6e60dd58 // fmul.2d v24, v10, v0
+	WORD $0x6e61dd79 // fmul.2d v25, v11, v1
+	WORD $0x4e66d718 // fadd.2d v24, v24, v6
+	WORD $0x4e67d739 // fadd.2d v25, v25, v7
+	WORD $0x6e60df18 // fmul.2d v24, v24, v0
+	WORD $0x6e61df39 // fmul.2d v25, v25, v1
+	WORD $0x4e64d718 // fadd.2d v24, v24, v4
+	WORD $0x4e65d739 // fadd.2d v25, v25, v5
+	WORD $0x6e60df18 // fmul.2d v24, v24, v0
+	WORD $0x6e61df39 // fmul.2d v25, v25, v1
+	WORD $0x4e76d718 // fadd.2d v24, v24, v22
+	WORD $0x4e77d739 // fadd.2d v25, v25, v23
+	WORD $0x6e60dd9a // fmul.2d v26, v12, v0
+	WORD $0x6e61ddbb // fmul.2d v27, v13, v1
+	WORD $0x4e68d75a // fadd.2d v26, v26, v8
+	WORD $0x4e69d77b // fadd.2d v27, v27, v9
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e70d75a // fadd.2d v26, v26, v16
+	WORD $0x4e71d77b // fadd.2d v27, v27, v17
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e76d75a // fadd.2d v26, v26, v22
+	WORD $0x4e77d77b // fadd.2d v27, v27, v23
+	WORD $0x6e60df5a // fmul.2d v26, v26, v0
+	WORD $0x6e61df7b // fmul.2d v27, v27, v1
+	WORD $0x4e72d75a // fadd.2d v26, v26, v18
+	WORD $0x4e73d77b // fadd.2d v27, v27, v19
+	WORD $0x6e78ff5a // fdiv.2d v26, v26, v24
+	WORD $0x6e79ff7b // fdiv.2d v27, v27, v25
+	WORD $0x4efad414 // fsub.2d v20, v0, v26
+	WORD $0x4efbd435 // fsub.2d v21, v1, v27
+	FMOVQ F18, 496(RSP)
+	FMOVQ F19, 512(RSP)
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	VAND V18.B16, V26.B16, V18.B16
+	VAND V19.B16, V27.B16, V19.B16
+	MOVD $constants<>+864(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	WORD $0x6ef2e508 // fcmgt.2d v8, v8, v18
+	WORD $0x6ef3e529 // fcmgt.2d v9, v9, v19
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	WORD $0x6e7adf4e // fmul.2d v14, v26, v26
+	WORD $0x6e7bdf6f // fmul.2d v15, v27, v27
+	FMOVQ 464(RSP), F18
+	FMOVQ 480(RSP), F19
+	WORD $0x6e60de5a // fmul.2d v26, v18, v0
+	WORD $0x6e61de7b // fmul.2d v27, v19, v1
+	WORD $0x4e66d75a // fadd.2d v26, v26, v6
+	WORD $0x4e67d77b // fadd.2d v27, v27, v7
+	WORD $0x6e60df40 // fmul.2d v0, v26, v0
+	WORD $0x6e61df61 // fmul.2d v1, v27, v1
+	WORD $0x4e70d400 // fadd.2d v0, v0, v16
+	WORD $0x4e71d421 // fadd.2d v1, v1, v17
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V26.D2, V27.D2]
+	VAND V26.B16, V0.B16, V0.B16
+	VAND V27.B16, V1.B16, V1.B16
+	WORD $0x6e60ddc0 // fmul.2d v0, v14, v0
+	WORD $0x6e61dde1 // fmul.2d v1, v15, v1
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V24.B16, V14.B16
+	VAND V15.B16, V25.B16, V15.B16
+	MOVD $constants<>+288(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	WORD $0x6e6edf0e // fmul.2d v14, v24, v14
+	WORD $0x6e6fdf2f // fmul.2d v15, v25, v15
+	WORD $0x6ee0e5c0 // fcmgt.2d v0, v14, v0
+	WORD $0x6ee1e5e1 // fcmgt.2d v1, v15, v1
+	VAND V0.B16, V8.B16, V0.B16
+	VAND V1.B16, V9.B16, V1.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	WORD $0x6e68e688 // fcmge.2d v8, v20, v8
+	WORD $0x6e69e6a9 // fcmge.2d v9, v21, v9
+	WORD $0x6e74e5ce // fcmge.2d v14, v14, v20
+	WORD $0x6e75e5ef // fcmge.2d v15, v15, v21
+	VAND V14.B16, V8.B16, V8.B16
+	VAND V15.B16, V9.B16, V9.B16
+	VAND V8.B16, V0.B16, V0.B16
+	VAND V9.B16, V1.B16, V1.B16
+	WORD $0x6e62dd48 // fmul.2d v8, v10, v2
+	WORD $0x6e63dd69 // fmul.2d v9, v11, v3
+	WORD $0x4e66d508 // fadd.2d v8, v8, v6
+	WORD $0x4e67d529 // fadd.2d v9, v9, v7
+	WORD $0x6e62dd08 // fmul.2d v8, v8, v2
+	WORD $0x6e63dd29 // fmul.2d v9, v9, v3
+	WORD $0x4e64d504 // fadd.2d v4, v8, v4
+	WORD $0x4e65d525 // fadd.2d v5, v9, v5
+	WORD $0x6e62dc84 // fmul.2d v4, v4, v2
+	WORD $0x6e63dca5 // fmul.2d v5, v5, v3
+	WORD $0x4e76d484 // fadd.2d v4, v4, v22
+	WORD $0x4e77d4a5 // fadd.2d v5, v5, v23
+	WORD $0x6e62dd88 // fmul.2d v8, v12, v2
+	WORD $0x6e63dda9 // fmul.2d v9, v13, v3
+	FMOVQ 432(RSP), F10
+	FMOVQ 448(RSP), F11
+	WORD $0x4e6ad508 // fadd.2d v8, v8, v10
+	WORD $0x4e6bd529 // fadd.2d v9, v9, v11
+	WORD $0x6e62dd08 // fmul.2d v8, v8, v2
+	WORD $0x6e63dd29 // fmul.2d v9, v9, v3
+	WORD $0x4e70d508 // fadd.2d v8, v8, v16
+	WORD $0x4e71d529 // fadd.2d v9, v9, v17
+	WORD $0x6e62dd08 // fmul.2d v8, v8, v2
+	WORD $0x6e63dd29 // fmul.2d v9, v9, v3
+	WORD $0x4e76d508 // fadd.2d v8, v8, v22
+	WORD $0x4e77d529 // fadd.2d v9, v9, v23
+	WORD $0x6e62dd08 // fmul.2d v8, v8, v2
+	WORD $0x6e63dd29 // fmul.2d v9, v9, v3
+	FMOVQ 496(RSP), F10
+	FMOVQ 512(RSP), F11
+	WORD $0x4e6ad508 // fadd.2d v8, v8, v10
+	WORD $0x4e6bd529 // fadd.2d v9, v9, v11
+	WORD $0x6e64fd08 // fdiv.2d v8, v8, v4
+	WORD $0x6e65fd29 // fdiv.2d v9, v9, v5
+	WORD $0x4ee8d44a // fsub.2d v10, v2, v8
+	WORD $0x4ee9d46b // fsub.2d v11, v3, v9
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V8.B16, V12.B16
+	VAND V13.B16, V9.B16, V13.B16
+	MOVD $constants<>+864(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	WORD $0x6eece5cc // fcmgt.2d v12, v14, v12
+	WORD $0x6eede5ed // fcmgt.2d v13, v15, v13
+	VAND V12.B16, V0.B16, V0.B16
+	VAND V13.B16, V1.B16, V1.B16
+	WORD $0x6e68dd08 // fmul.2d v8, v8, v8
+	WORD $0x6e69dd29 // fmul.2d v9, v9, v9
+	WORD $0x6e62de4c // fmul.2d v12, v18, v2
+	WORD $0x6e63de6d // fmul.2d v13, v19, v3
+	WORD $0x4e66d586 // fadd.2d v6, v12, v6
+	WORD $0x4e67d5a7 // fadd.2d v7, v13, v7
+	WORD $0x6e62dcc2 // fmul.2d v2, v6, v2
+	WORD $0x6e63dce3 // fmul.2d v3, v7, v3
+	WORD $0x4e70d442 // fadd.2d v2, v2, v16
+	WORD $0x4e71d463 // fadd.2d v3, v3, v17
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
+	WORD $0x6e62dd02 // fmul.2d v2, v8, v2
+	WORD $0x6e63dd23 // fmul.2d v3, v9, v3
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VAND V6.B16, V4.B16, V4.B16
+	VAND V7.B16, V5.B16, V5.B16
+	MOVD $constants<>+288(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x6e64dcc4 // fmul.2d v4, v6, v4
+	WORD $0x6e65dce5 // fmul.2d v5, v7, v5
+	WORD $0x6ee2e482 // fcmgt.2d v2, v4, v2
+	WORD $0x6ee3e4a3 // fcmgt.2d v3, v5, v3
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V4.D2, V5.D2]
+	WORD $0x6e62e542 // fcmge.2d v2, v10, v2
+	WORD $0x6e63e563 // fcmge.2d v3, v11, v3
+	WORD $0x6e6ae484 // fcmge.2d v4, v4, v10
+	WORD $0x6e6be4a5 // fcmge.2d v5, v5, v11
+	VAND V4.B16, V2.B16, V2.B16
+	VAND V5.B16, V3.B16, V3.B16
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	FMOVQ 368(RSP), F4
+	FMOVQ 384(RSP), F5
+	WORD $0x6ee4e442 // fcmgt.2d v2, v2, v4
+	WORD $0x6ee5e463 // fcmgt.2d v3, v3, v5
+	MOVD $constants<>+896(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	WORD $0x4ef4d548 // fsub.2d v8, v10, v20
+	WORD $0x4ef5d569 // fsub.2d v9, v11, v21
+	WORD $0x6ee6e506 // fcmgt.2d v6, v8, v6
+	WORD $0x6ee7e527 // fcmgt.2d v7, v9, v7
+	VORR V6.B16, V2.B16, V2.B16
+	VORR V7.B16, V3.B16, V3.B16
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 304(RSP), F2
+	FMOVQ 320(RSP), F3
+	WORD $0x6e62de86 // fmul.2d v6, v20, v2
+	WORD $0x6e63dea7 // fmul.2d v7, v21, v3
+	FMOVQ 272(RSP), F8
+	FMOVQ 288(RSP), F9
+	WORD $0x4e66d506 // fadd.2d v6, v8, v6
+	WORD $0x4e67d527 // fadd.2d v7, v9, v7
+	FMOVQ 240(RSP), F12
+	FMOVQ 256(RSP), F13
+	WORD $0x6e6cde8e // fmul.2d v14, v20, v12
+	WORD $0x6e6ddeaf // fmul.2d v15, v21, v13
+	FMOVQ 208(RSP), F16
+	FMOVQ 224(RSP), F17
+	WORD $0x4e6ed60e // fadd.2d v14, v16, v14
+	WORD $0x4e6fd62f // fadd.2d v15, v17, v15
+	FMOVQ 176(RSP), F18
+	FMOVQ 192(RSP), F19
+	WORD $0x6e72de96 // fmul.2d v22, v20, v18
+	WORD $0x6e73deb7 // fmul.2d v23, v21, v19
+	FMOVQ 144(RSP), F24
+	FMOVQ 160(RSP), F25
+	WORD $0x4e76d716 // fadd.2d v22, v24, v22
+	WORD $0x4e77d737 // fadd.2d v23, v25, v23
+	FMOVQ 112(RSP), F26
+	FMOVQ 128(RSP), F27
+	WORD $0x6e7ade94 // fmul.2d v20, v20, v26
+	WORD $0x6e7bdeb5 // fmul.2d v21, v21, v27
+	FMOVQ 80(RSP), F26
+	FMOVQ 96(RSP), F27
+	WORD $0x4e74d754 // fadd.2d v20, v26, v20
+	WORD $0x4e75d775 // fadd.2d v21, v27, v21
+	WORD $0x6e66dcd8 // fmul.2d v24, v6, v6
+	WORD $0x6e67dcf9 // fmul.2d v25, v7, v7
+	WORD $0x6e6eddd2 // fmul.2d v18, v14, v14
+	WORD $0x6e6fddf3 // fmul.2d v19, v15, v15
+	WORD $0x4e72d712 // fadd.2d v18, v24, v18
+	WORD $0x4e73d733 // fadd.2d v19, v25, v19
+	WORD $0x6ee1fa52 // fsqrt.2d v18, v18
+	WORD $0x6ee1fa73 // fsqrt.2d v19, v19
+	FMOVD (Surface_Cone+0)(R2), F24
+	VDUP V24.D[0], V25.D2
+	VDUP V24.D[0], V24.D2
+	WORD $0x4ef8d652 // fsub.2d v18, v18, v24
+	WORD $0x4ef9d673 // fsub.2d v19, v19, v25
+	FMOVD (Surface_Cone+8)(R2), F24
+	VDUP V24.D[0], V25.D2
+	VDUP V24.D[0], V24.D2
+	FMOVD (Surface_Cone+16)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V6.B16, V12.B16
+	VAND V13.B16, V7.B16, V13.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VAND V8.B16, V14.B16, V8.B16
+	VAND V9.B16, V15.B16, V9.B16
+	WORD $0x4e68d588 // fadd.2d v8, v12, v8
+	WORD $0x4e69d5a9 // fadd.2d v9, v13, v9
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
+	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
+	WORD $0x6e68fdc8 // fdiv.2d v8, v14, v8
+	WORD $0x6e69fde9 // fdiv.2d v9, v15, v9
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	WORD $0x6ee6e586 // fcmgt.2d v6, v12, v6
+	WORD $0x6ee7e5a7 // fcmgt.2d v7, v13, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	VAND V2.B16, V14.B16, V2.B16
+	VAND V3.B16, V15.B16, V3.B16
+	VORR V2.B16, V12.B16, V2.B16
+	VORR V3.B16, V13.B16, V3.B16
+	WORD $0x4ee8d442 // fsub.2d v2, v2, v8
+	WORD $0x4ee9d463 // fsub.2d v3, v3, v9
+	VMOV V6.B16, V30.B16
+	VBSL V8.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V7.B16, V31.B16
+	VBSL V9.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	WORD $0x6e70de46 // fmul.2d v6, v18, v16
+	WORD $0x6e71de67 // fmul.2d v7, v19, v17
+	WORD $0x6e78dec8 // fmul.2d v8, v22, v24
+	WORD $0x6e79dee9 // fmul.2d v9, v23, v25
+	WORD $0x4e68d4c6 // fadd.2d v6, v6, v8
+	WORD $0x4e69d4e7 // fadd.2d v7, v7, v9
+	WORD $0x6e70dec8 // fmul.2d v8, v22, v16
+	WORD $0x6e71dee9 // fmul.2d v9, v23, v17
+	WORD $0x6e78de4c // fmul.2d v12, v18, v24
+	WORD $0x6e79de6d // fmul.2d v13, v19, v25
+	WORD $0x4eecd508 // fsub.2d v8, v8, v12
+	WORD $0x4eedd529 // fsub.2d v9, v9, v13
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V6.B16, V12.B16
+	VAND V13.B16, V7.B16, V13.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x4e6fd5ad // fadd.2d v13, v13, v15
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	WORD $0x4e6ed58c // fadd.2d v12, v12, v14
+	WORD $0x4e6fd5ad // fadd.2d v13, v13, v15
+	WORD $0x6e6cfd0c // fdiv.2d v12, v8, v12
+	WORD $0x6e6dfd2d // fdiv.2d v13, v9, v13
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	WORD $0x6ee6e5c6 // fcmgt.2d v6, v14, v6
+	WORD $0x6ee7e5e7 // fcmgt.2d v7, v15, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V8.B16, V8.B16
+	VAND V17.B16, V9.B16, V9.B16
+	VORR V8.B16, V14.B16, V8.B16
+	VORR V9.B16, V15.B16, V9.B16
+	WORD $0x4eecd508 // fsub.2d v8, v8, v12
+	WORD $0x4eedd529 // fsub.2d v9, v9, v13
+	VBSL V12.B16, V8.B16, V6.B16
+	VBSL V13.B16, V9.B16, V7.B16
+	FMOVQ (Packet_Range+0)(R5), F8
+	FMOVQ (Packet_Range+16)(R5), F9
+	FMOVQ (Packet_Range+512)(R5), F12
+	FMOVQ (Packet_Range+528)(R5), F13
+	WORD $0x6e68e688 // fcmge.2d v8, v20, v8
+	WORD $0x6e69e6a9 // fcmge.2d v9, v21, v9
+	WORD $0x6e74e58c // fcmge.2d v12, v12, v20
+	WORD $0x6e75e5ad // fcmge.2d v13, v13, v21
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	FMOVD (Surface_Grid+0)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x4eecd442 // fsub.2d v2, v2, v12
+	WORD $0x4eedd463 // fsub.2d v3, v3, v13
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V2.B16, V12.B16
+	VAND V13.B16, V3.B16, V13.B16
+	FMOVD (Surface_Grid+16)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x6eece5ce // fcmgt.2d v14, v14, v12
+	WORD $0x6eede5ef // fcmgt.2d v15, v15, v13
+	FMOVD (Surface_Grid+32)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6e6ce60c // fcmge.2d v12, v16, v12
+	WORD $0x6e6de62d // fcmge.2d v13, v17, v13
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	FMOVD (Surface_Grid+48)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x6e6cdc42 // fmul.2d v2, v2, v12
+	WORD $0x6e6ddc63 // fmul.2d v3, v3, v13
+	FMOVD (Surface_Grid+64)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x4e6cd442 // fadd.2d v2, v2, v12
+	WORD $0x4e6dd463 // fadd.2d v3, v3, v13
+	WORD $0x4e619842 // frintm.2d v2, v2
+	WORD $0x4e619863 // frintm.2d v3, v3
+	FMOVD (Surface_Grid+8)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x4eecd4c6 // fsub.2d v6, v6, v12
+	WORD $0x4eedd4e7 // fsub.2d v7, v7, v13
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V6.B16, V12.B16
+	VAND V13.B16, V7.B16, V13.B16
+	FMOVD (Surface_Grid+24)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6eece610 // fcmgt.2d v16, v16, v12
+	WORD $0x6eede631 // fcmgt.2d v17, v17, v13
+	FMOVD (Surface_Grid+40)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	WORD $0x6e6ce64c // fcmge.2d v12, v18, v12
+	WORD $0x6e6de66d // fcmge.2d v13, v19, v13
+	VAND V12.B16, V8.B16, V8.B16
+	VAND V13.B16, V9.B16, V9.B16
+	FMOVD (Surface_Grid+56)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x6e6cdcc6 // fmul.2d v6, v6, v12
+	WORD $0x6e6ddce7 // fmul.2d v7, v7, v13
+	FMOVD (Surface_Grid+72)(R2), F12
+	VDUP V12.D[0], V13.D2
+	VDUP V12.D[0], V12.D2
+	WORD $0x4e6cd4c6 // fadd.2d v6, v6, v12
+	WORD $0x4e6dd4e7 // fadd.2d v7, v7, v13
+	WORD $0x4e6198c6 // frintm.2d v6, v6
+	WORD $0x4e6198e7 // frintm.2d v7, v7
+	VAND V16.B16, V14.B16, V12.B16
+	VAND V17.B16, V15.B16, V13.B16
+	FMOVD (Surface_Grid+80)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x6e6edcc6 // fmul.2d v6, v6, v14
+	WORD $0x6e6fdce7 // fmul.2d v7, v7, v15
+	WORD $0x4e62d4c2 // fadd.2d v2, v6, v2
+	WORD $0x4e63d4e3 // fadd.2d v3, v7, v3
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VMOV V12.B16, V30.B16
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V13.B16, V31.B16
+	VBSL V7.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V9.B16, V3.B16, V3.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V6.D2, V7.D2]
+	VMOV V0.B16, V30.B16
+	VBSL V6.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V1.B16, V31.B16
+	VBSL V7.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	WORD $0x6ee6e486 // fcmgt.2d v6, v4, v6
+	WORD $0x6ee7e4a7 // fcmgt.2d v7, v5, v7
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
+	FMOVQ 48(RSP), F6
+	FMOVQ 64(RSP), F7
+	WORD $0x6efae4c8 // fcmgt.2d v8, v6, v26
+	WORD $0x6efbe4e9 // fcmgt.2d v9, v7, v27
+	VAND V8.B16, V2.B16, V2.B16
+	VAND V9.B16, V3.B16, V3.B16
+	FMOVQ F20, (Packet_T+0)(R5)
+	FMOVQ F21, (Packet_T+16)(R5)
+	FMOVQ F2, (Packet_Cell+0)(R5)
+	FMOVQ F3, (Packet_Cell+16)(R5)
+	FMOVQ 304(RSP), F8
+	FMOVQ 320(RSP), F9
+	WORD $0x6e68dd48 // fmul.2d v8, v10, v8
+	WORD $0x6e69dd69 // fmul.2d v9, v11, v9
+	FMOVQ 272(RSP), F12
+	FMOVQ 288(RSP), F13
+	WORD $0x4e68d588 // fadd.2d v8, v12, v8
+	WORD $0x4e69d5a9 // fadd.2d v9, v13, v9
+	FMOVQ 240(RSP), F12
+	FMOVQ 256(RSP), F13
+	WORD $0x6e6cdd4c // fmul.2d v12, v10, v12
+	WORD $0x6e6ddd6d // fmul.2d v13, v11, v13
+	FMOVQ 208(RSP), F14
+	FMOVQ 224(RSP), F15
+	WORD $0x4e6cd5cc // fadd.2d v12, v14, v12
+	WORD $0x4e6dd5ed // fadd.2d v13, v15, v13
+	FMOVQ 176(RSP), F14
+	FMOVQ 192(RSP), F15
+	WORD $0x6e6edd4e // fmul.2d v14, v10, v14
+	WORD $0x6e6fdd6f // fmul.2d v15, v11, v15
+	FMOVQ 144(RSP), F16
+	FMOVQ 160(RSP), F17
+	WORD $0x4e6ed60e // fadd.2d v14, v16, v14
+	WORD $0x4e6fd62f // fadd.2d v15, v17, v15
+	FMOVQ 112(RSP), F16
+	FMOVQ 128(RSP), F17
+	WORD $0x6e70dd4a // fmul.2d v10, v10, v16
+	WORD $0x6e71dd6b // fmul.2d v11, v11, v17
+	WORD $0x4e6ad74a // fadd.2d v10, v26, v10
+	WORD $0x4e6bd76b // fadd.2d v11, v27, v11
+	WORD $0x6e68dd10 // fmul.2d v16, v8, v8
+	WORD $0x6e69dd31 // fmul.2d v17, v9, v9
+	WORD $0x6e6cdd92 // fmul.2d v18, v12, v12
+	WORD $0x6e6dddb3 // fmul.2d v19, v13, v13
+	WORD $0x4e72d610 // fadd.2d v16, v16, v18
+	WORD $0x4e73d631 // fadd.2d v17, v17, v19
+	WORD $0x6ee1fa10 // fsqrt.2d v16, v16
+	WORD $0x6ee1fa31 // fsqrt.2d v17, v17
+	FMOVD (Surface_Cone+0)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	WORD $0x4ef2d610 // fsub.2d v16, v16, v18
+	WORD $0x4ef3d631 // fsub.2d v17, v17, v19
+	FMOVD (Surface_Cone+8)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	FMOVD (Surface_Cone+16)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	VAND V22.B16, V8.B16, V22.B16
+	VAND V23.B16, V9.B16, V23.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V12.B16, V24.B16
+	VAND V25.B16, V13.B16, V25.B16
+	WORD $0x4e78d6d6 // fadd.2d v22, v22, v24
+	WORD $0x4e79d6f7 // fadd.2d v23, v23, v25
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	WORD $0x4e78d6d6 // fadd.2d v22, v22, v24
+	WORD $0x4e79d6f7 // fadd.2d v23, v23, v25
+	WORD $0x6e76fd96 // fdiv.2d v22, v12, v22
+	WORD $0x6e77fdb7 // fdiv.2d v23, v13, v23
+	VMOVI $0, V24.B16
+	VMOVI $0, V25.B16
+	WORD $0x6ee8e708 // fcmgt.2d v8, v24, v8
+	WORD $0x6ee9e729 // fcmgt.2d v9, v25, v9
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	FMOVQ F2, 528(RSP)
+	FMOVQ F3, 544(RSP)
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	VAND V2.B16, V12.B16, V2.B16
+	VAND V3.B16, V13.B16, V3.B16
+	VORR V2.B16, V24.B16, V2.B16
+	VORR V3.B16, V25.B16, V3.B16
+	WORD $0x4ef6d442 // fsub.2d v2, v2, v22
+	WORD $0x4ef7d463 // fsub.2d v3, v3, v23
+	VMOV V8.B16, V30.B16
+	VBSL V22.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V9.B16, V31.B16
+	VBSL V23.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	WORD $0x6e74de08 // fmul.2d v8, v16, v20
+	WORD $0x6e75de29 // fmul.2d v9, v17, v21
+	WORD $0x6e72ddcc // fmul.2d v12, v14, v18
+	WORD $0x6e73dded // fmul.2d v13, v15, v19
+	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
+	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
+	WORD $0x6e74ddcc // fmul.2d v12, v14, v20
+	WORD $0x6e75dded // fmul.2d v13, v15, v21
+	WORD $0x6e72de0e // fmul.2d v14, v16, v18
+	WORD $0x6e73de2f // fmul.2d v15, v17, v19
+	WORD $0x4eeed58c // fsub.2d v12, v12, v14
+	WORD $0x4eefd5ad // fsub.2d v13, v13, v15
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V12.B16, V16.B16
+	VAND V17.B16, V13.B16, V17.B16
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	WORD $0x4e70d5ce // fadd.2d v14, v14, v16
+	WORD $0x4e71d5ef // fadd.2d v15, v15, v17
+	WORD $0x6e6efd8e // fdiv.2d v14, v12, v14
+	WORD $0x6e6ffdaf // fdiv.2d v15, v13, v15
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	WORD $0x6ee8e608 // fcmgt.2d v8, v16, v8
+	WORD $0x6ee9e629 // fcmgt.2d v9, v17, v9
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V18.D2, V19.D2]
+	VAND V18.B16, V12.B16, V12.B16
+	VAND V19.B16, V13.B16, V13.B16
+	VORR V12.B16, V16.B16, V12.B16
+	VORR V13.B16, V17.B16, V13.B16
+	WORD $0x4eeed58c // fsub.2d v12, v12, v14
+	WORD $0x4eefd5ad // fsub.2d v13, v13, v15
+	VBSL V14.B16, V12.B16, V8.B16
+	VBSL V15.B16, V13.B16, V9.B16
+	FMOVQ (Packet_Range+0)(R5), F12
+	FMOVQ (Packet_Range+16)(R5), F13
+	FMOVQ (Packet_Range+512)(R5), F14
+	FMOVQ (Packet_Range+528)(R5), F15
+	WORD $0x6e6ce54c // fcmge.2d v12, v10, v12
+	WORD $0x6e6de56d // fcmge.2d v13, v11, v13
+	WORD $0x6e6ae5ce // fcmge.2d v14, v14, v10
+	WORD $0x6e6be5ef // fcmge.2d v15, v15, v11
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V15.B16, V13.B16, V13.B16
+	FMOVD (Surface_Grid+0)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x4eeed442 // fsub.2d v2, v2, v14
+	WORD $0x4eefd463 // fsub.2d v3, v3, v15
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V2.B16, V14.B16
+	VAND V15.B16, V3.B16, V15.B16
+	FMOVD (Surface_Grid+16)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6eeee610 // fcmgt.2d v16, v16, v14
+	WORD $0x6eefe631 // fcmgt.2d v17, v17, v15
+	FMOVD (Surface_Grid+32)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	WORD $0x6e6ee64e // fcmge.2d v14, v18, v14
+	WORD $0x6e6fe66f // fcmge.2d v15, v19, v15
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V15.B16, V13.B16, V13.B16
+	FMOVD (Surface_Grid+48)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x6e6edc42 // fmul.2d v2, v2, v14
+	WORD $0x6e6fdc63 // fmul.2d v3, v3, v15
+	FMOVD (Surface_Grid+64)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
+	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x4e619842 // frintm.2d v2, v2
+	WORD $0x4e619863 // frintm.2d v3, v3
+	FMOVD (Surface_Grid+8)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x4eeed508 // fsub.2d v8, v8, v14
+	WORD $0x4eefd529 // fsub.2d v9, v9, v15
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V8.B16, V14.B16
+	VAND V15.B16, V9.B16, V15.B16
+	FMOVD (Surface_Grid+24)(R2), F18
+	VDUP V18.D[0], V19.D2
+	VDUP V18.D[0], V18.D2
+	WORD $0x6eeee652 // fcmgt.2d v18, v18, v14
+	WORD $0x6eefe673 // fcmgt.2d v19, v19, v15
+	FMOVD (Surface_Grid+40)(R2), F20
+	VDUP V20.D[0], V21.D2
+	VDUP V20.D[0], V20.D2
+	WORD $0x6e6ee68e // fcmge.2d v14, v20, v14
+	WORD $0x6e6fe6af // fcmge.2d v15, v21, v15
+	VAND V14.B16, V12.B16, V12.B16
+	VAND V15.B16, V13.B16, V13.B16
+	FMOVD (Surface_Grid+56)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x6e6edd08 // fmul.2d v8, v8, v14
+	WORD $0x6e6fdd29 // fmul.2d v9, v9, v15
+	FMOVD (Surface_Grid+72)(R2), F14
+	VDUP V14.D[0], V15.D2
+	VDUP V14.D[0], V14.D2
+	WORD $0x4e6ed508 // fadd.2d v8, v8, v14
+	WORD $0x4e6fd529 // fadd.2d v9, v9, v15
+	WORD $0x4e619908 // frintm.2d v8, v8
+	WORD $0x4e619929 // frintm.2d v9, v9
+	VAND V18.B16, V16.B16, V14.B16
+	VAND V19.B16, V17.B16, V15.B16
+	FMOVD (Surface_Grid+80)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6e70dd08 // fmul.2d v8, v8, v16
+	WORD $0x6e71dd29 // fmul.2d v9, v9, v17
+	WORD $0x4e62d502 // fadd.2d v2, v8, v2
+	WORD $0x4e63d523 // fadd.2d v3, v9, v3
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VMOV V14.B16, V30.B16
+	VBSL V8.B16, V2.B16, V30.B16
+	VMOV V30.B16, V2.B16
+	VMOV V15.B16, V31.B16
+	VBSL V9.B16, V3.B16, V31.B16
+	VMOV V31.B16, V3.B16
+	VAND V12.B16, V2.B16, V2.B16
+	VAND V13.B16, V3.B16, V3.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VBSL V8.B16, V2.B16, V0.B16
+	VBSL V9.B16, V3.B16, V1.B16
+	MOVD $constants<>+352(SB), R10
+	VLD1 (R10), [V2.D2, V3.D2]
+	WORD $0x6ee2e482 // fcmgt.2d v2, v4, v2
+	WORD $0x6ee3e4a3 // fcmgt.2d v3, v5, v3
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	WORD $0x6efae4c2 // fcmgt.2d v2, v6, v26
+	WORD $0x6efbe4e3 // fcmgt.2d v3, v7, v27
+	VAND V2.B16, V0.B16, V0.B16
+	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ F10, (Packet_T+512)(R5)
+	FMOVQ F11, (Packet_T+528)(R5)
+	FMOVQ F0, (Packet_Cell+512)(R5)
+	FMOVQ F1, (Packet_Cell+528)(R5)
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	FMOVQ 528(RSP), F4
+	FMOVQ 544(RSP), F5
+	WORD $0x4e60d480 // fadd.2d v0, v4, v0
+	WORD $0x4e61d4a1 // fadd.2d v1, v5, v1
+	WORD $0x6ee2e400 // fcmgt.2d v0, v0, v2
+	WORD $0x6ee3e421 // fcmgt.2d v1, v1, v3
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -5614,7 +9072,7 @@ loop:
 	WORD $0x6e69dd29 // fmul.2d v9, v9, v9
 	WORD $0x4e68d442 // fadd.2d v2, v2, v8
 	WORD $0x4e69d463 // fadd.2d v3, v3, v9
-	MOVD $constants<>+576(SB), R10
+	MOVD $constants<>+928(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc42 // fmul.2d v2, v2, v8
 	WORD $0x6e69dc63 // fmul.2d v3, v3, v9
@@ -5622,7 +9080,7 @@ loop:
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e62e502 // fcmge.2d v2, v8, v2
 	WORD $0x6e63e523 // fcmge.2d v3, v9, v3
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e66fd06 // fdiv.2d v6, v8, v6
 	WORD $0x6e67fd27 // fdiv.2d v7, v9, v7
@@ -5688,7 +9146,7 @@ loop:
 	VAND V9.B16, V7.B16, V7.B16
 	VAND V6.B16, V2.B16, V2.B16
 	VAND V7.B16, V3.B16, V3.B16
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66e406 // fcmge.2d v6, v0, v6
 	WORD $0x6e67e427 // fcmge.2d v7, v1, v7
@@ -5696,7 +9154,7 @@ loop:
 	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F4, (Packet_T+0)(R5)
 	FMOVQ F5, (Packet_T+16)(R5)
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+1024(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6ee0e480 // fcmgt.2d v0, v4, v0
 	WORD $0x6ee1e4a1 // fcmgt.2d v1, v5, v1
@@ -5710,7 +9168,7 @@ loop:
 	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, (Packet_Cell+0)(R5)
 	FMOVQ F1, (Packet_Cell+16)(R5)
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V2.B16, V28.B16, V28.B16
 	VAND V3.B16, V29.B16, V29.B16
@@ -5804,7 +9262,7 @@ loop:
 	WORD $0x6e75dd73 // fmul.2d v19, v11, v21
 	WORD $0x4e72d610 // fadd.2d v16, v16, v18
 	WORD $0x4e73d631 // fadd.2d v17, v17, v19
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V18.D2, V19.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
@@ -5863,7 +9321,7 @@ loop:
 	WORD $0x6e79dd75 // fmul.2d v21, v11, v25
 	WORD $0x4e74d652 // fadd.2d v18, v18, v20
 	WORD $0x4e75d673 // fadd.2d v19, v19, v21
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
@@ -5920,7 +9378,7 @@ loop:
 	WORD $0x6e7bdd65 // fmul.2d v5, v11, v27
 	WORD $0x4e64d442 // fadd.2d v2, v2, v4
 	WORD $0x4e65d463 // fadd.2d v3, v3, v5
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -5950,7 +9408,7 @@ loop:
 	WORD $0x4ee1f5e1 // fmin.2d v1, v15, v1
 	WORD $0x4e60d4c4 // fadd.2d v4, v6, v0
 	WORD $0x4e61d4e5 // fadd.2d v5, v7, v1
-	MOVD $constants<>+704(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc84 // fmul.2d v4, v4, v8
 	WORD $0x6e69dca5 // fmul.2d v5, v5, v9
@@ -6006,7 +9464,7 @@ loop:
 	VAND V1.B16, V3.B16, V3.B16
 	FMOVQ F2, (Packet_Cell+0)(R5)
 	FMOVQ F3, (Packet_Cell+16)(R5)
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -6477,7 +9935,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -6520,7 +9978,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee4d4c6 // fsub.2d v6, v6, v4
 	WORD $0x4ee5d4e7 // fsub.2d v7, v7, v5
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
@@ -6593,7 +10051,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -6664,7 +10122,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee2d4c6 // fsub.2d v6, v6, v2
 	WORD $0x4ee3d4e7 // fsub.2d v7, v7, v3
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
@@ -6733,7 +10191,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
@@ -6842,7 +10300,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee4d4c6 // fsub.2d v6, v6, v4
 	WORD $0x4ee5d4e7 // fsub.2d v7, v7, v5
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
@@ -6907,7 +10365,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -6974,7 +10432,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	WORD $0x6e65de73 // fmul.2d v19, v19, v5
 	WORD $0x6e64dc94 // fmul.2d v20, v4, v4
 	WORD $0x6e65dcb5 // fmul.2d v21, v5, v5
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
 	WORD $0x6e66ded6 // fmul.2d v22, v22, v6
 	WORD $0x6e67def7 // fmul.2d v23, v23, v7
@@ -7067,7 +10525,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -7172,7 +10630,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
 	WORD $0x6e62dc50 // fmul.2d v16, v2, v2
 	WORD $0x6e63dc71 // fmul.2d v17, v3, v3
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	WORD $0x6e66de94 // fmul.2d v20, v20, v6
 	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
@@ -7261,7 +10719,7 @@ TEXT ·evalPatch34(SB), $80-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
@@ -7418,7 +10876,7 @@ TEXT ·evalPatch34(SB), $80-16
 	WORD $0x6e65dd6b // fmul.2d v11, v11, v5
 	WORD $0x6e64dc8e // fmul.2d v14, v4, v4
 	WORD $0x6e65dcaf // fmul.2d v15, v5, v5
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V16.D2, V17.D2]
 	WORD $0x6e66de10 // fmul.2d v16, v16, v6
 	WORD $0x6e67de31 // fmul.2d v17, v17, v7
@@ -7507,7 +10965,7 @@ TEXT ·evalPatch42(SB), $144-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -7586,7 +11044,7 @@ TEXT ·evalPatch42(SB), $144-16
 	WORD $0x6e67dcf3 // fmul.2d v19, v7, v7
 	WORD $0x6e64dc96 // fmul.2d v22, v4, v4
 	WORD $0x6e65dcb7 // fmul.2d v23, v5, v5
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
 	WORD $0x6e72df1a // fmul.2d v26, v24, v18
 	WORD $0x6e73df3b // fmul.2d v27, v25, v19
@@ -7725,7 +11183,7 @@ TEXT ·evalPatch43(SB), $144-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -7854,7 +11312,7 @@ TEXT ·evalPatch43(SB), $144-16
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e62dc4a // fmul.2d v10, v2, v2
 	WORD $0x6e63dc6b // fmul.2d v11, v3, v3
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	WORD $0x6e68de98 // fmul.2d v24, v20, v8
 	WORD $0x6e69deb9 // fmul.2d v25, v21, v9
@@ -7987,7 +11445,7 @@ TEXT ·evalPatch44(SB), $208-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
@@ -8180,7 +11638,7 @@ TEXT ·evalPatch44(SB), $208-16
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e64dc8a // fmul.2d v10, v4, v4
 	WORD $0x6e65dcab // fmul.2d v11, v5, v5
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e68ddd0 // fmul.2d v16, v14, v8
 	WORD $0x6e69ddf1 // fmul.2d v17, v15, v9
@@ -8372,40 +11830,72 @@ DATA constants<>+544(SB)/8, $0x4000000000000000
 DATA constants<>+552(SB)/8, $0x4000000000000000
 DATA constants<>+560(SB)/8, $0x4000000000000000
 DATA constants<>+568(SB)/8, $0x4000000000000000
-DATA constants<>+576(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+584(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+592(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+600(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+608(SB)/8, $0xbff0000000000000
-DATA constants<>+616(SB)/8, $0xbff0000000000000
-DATA constants<>+624(SB)/8, $0xbff0000000000000
-DATA constants<>+632(SB)/8, $0xbff0000000000000
-DATA constants<>+640(SB)/8, $0xbe112e0be826d695
-DATA constants<>+648(SB)/8, $0xbe112e0be826d695
-DATA constants<>+656(SB)/8, $0xbe112e0be826d695
-DATA constants<>+664(SB)/8, $0xbe112e0be826d695
-DATA constants<>+672(SB)/8, $0x3e112e0be826d695
-DATA constants<>+680(SB)/8, $0x3e112e0be826d695
-DATA constants<>+688(SB)/8, $0x3e112e0be826d695
-DATA constants<>+696(SB)/8, $0x3e112e0be826d695
-DATA constants<>+704(SB)/8, $0x3fe0000000000000
-DATA constants<>+712(SB)/8, $0x3fe0000000000000
-DATA constants<>+720(SB)/8, $0x3fe0000000000000
-DATA constants<>+728(SB)/8, $0x3fe0000000000000
-DATA constants<>+736(SB)/8, $0x0000000000000001
-DATA constants<>+744(SB)/8, $0x0000000000000002
-DATA constants<>+752(SB)/8, $0x0000000000000004
-DATA constants<>+760(SB)/8, $0x0000000000000008
-DATA constants<>+768(SB)/8, $0xc000000000000000
-DATA constants<>+776(SB)/8, $0xc000000000000000
-DATA constants<>+784(SB)/8, $0xc000000000000000
-DATA constants<>+792(SB)/8, $0xc000000000000000
-DATA constants<>+800(SB)/8, $0x4008000000000000
-DATA constants<>+808(SB)/8, $0x4008000000000000
-DATA constants<>+816(SB)/8, $0x4008000000000000
-DATA constants<>+824(SB)/8, $0x4008000000000000
+DATA constants<>+576(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+584(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+592(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+600(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+608(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+616(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+624(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+632(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+640(SB)/8, $0x3fd0000000000000
+DATA constants<>+648(SB)/8, $0x3fd0000000000000
+DATA constants<>+656(SB)/8, $0x3fd0000000000000
+DATA constants<>+664(SB)/8, $0x3fd0000000000000
+DATA constants<>+672(SB)/8, $0x3fe0000000000000
+DATA constants<>+680(SB)/8, $0x3fe0000000000000
+DATA constants<>+688(SB)/8, $0x3fe0000000000000
+DATA constants<>+696(SB)/8, $0x3fe0000000000000
+DATA constants<>+704(SB)/8, $0x3fc5555555555555
+DATA constants<>+712(SB)/8, $0x3fc5555555555555
+DATA constants<>+720(SB)/8, $0x3fc5555555555555
+DATA constants<>+728(SB)/8, $0x3fc5555555555555
+DATA constants<>+736(SB)/8, $0x3fe8000000000000
+DATA constants<>+744(SB)/8, $0x3fe8000000000000
+DATA constants<>+752(SB)/8, $0x3fe8000000000000
+DATA constants<>+760(SB)/8, $0x3fe8000000000000
+DATA constants<>+768(SB)/8, $0x4008000000000000
+DATA constants<>+776(SB)/8, $0x4008000000000000
+DATA constants<>+784(SB)/8, $0x4008000000000000
+DATA constants<>+792(SB)/8, $0x4008000000000000
+DATA constants<>+800(SB)/8, $0x4010000000000000
+DATA constants<>+808(SB)/8, $0x4010000000000000
+DATA constants<>+816(SB)/8, $0x4010000000000000
+DATA constants<>+824(SB)/8, $0x4010000000000000
 DATA constants<>+832(SB)/8, $0x4018000000000000
 DATA constants<>+840(SB)/8, $0x4018000000000000
 DATA constants<>+848(SB)/8, $0x4018000000000000
 DATA constants<>+856(SB)/8, $0x4018000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $864
+DATA constants<>+864(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+872(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+880(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+888(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+896(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+904(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+912(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+920(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+928(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+936(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+944(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+952(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+960(SB)/8, $0xbff0000000000000
+DATA constants<>+968(SB)/8, $0xbff0000000000000
+DATA constants<>+976(SB)/8, $0xbff0000000000000
+DATA constants<>+984(SB)/8, $0xbff0000000000000
+DATA constants<>+992(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1000(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1008(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1016(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1024(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1032(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1040(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1048(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1056(SB)/8, $0x0000000000000001
+DATA constants<>+1064(SB)/8, $0x0000000000000002
+DATA constants<>+1072(SB)/8, $0x0000000000000004
+DATA constants<>+1080(SB)/8, $0x0000000000000008
+DATA constants<>+1088(SB)/8, $0xc000000000000000
+DATA constants<>+1096(SB)/8, $0xc000000000000000
+DATA constants<>+1104(SB)/8, $0xc000000000000000
+DATA constants<>+1112(SB)/8, $0xc000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1120

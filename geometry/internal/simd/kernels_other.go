@@ -44,6 +44,11 @@ func sphereSlots(q *Queue, n int) {
 	panic("simd: not available")
 }
 
+// torusSlots is Queue.Tori.
+func torusSlots(q *Queue, n int) {
+	panic("simd: not available")
+}
+
 // triangleSlots is Queue.Triangles.
 func triangleSlots(q *Queue, n int) {
 	panic("simd: not available")
@@ -80,6 +85,12 @@ func Cone(p *Packet, rays uint64, s *Surface) uint64 {
 // Sphere sets both T and Cell of some rays.
 // It returns a mask that has, of those rays, the ones with a Cell that is not 0.
 func Sphere(p *Packet, rays uint64, s *Surface) uint64 {
+	panic("simd: not available")
+}
+
+// Torus is like [Queue.Tori], for some rays.
+// It returns a mask that has, of those rays, the ones with a Cell that is not 0.
+func Torus(p *Packet, rays uint64, s *Surface) uint64 {
 	panic("simd: not available")
 }
 

@@ -71,6 +71,9 @@ func (q *Queue) Cones() { coneSlots(q.padded(), q.N) }
 // Spheres is like [Queue.Cones].
 func (q *Queue) Spheres() { sphereSlots(q.padded(), q.N) }
 
+// Tori is like [Queue.Cones]. A ray whose roots it cannot tell gets [CellDoubtful] and [CellOutside].
+func (q *Queue) Tori() { torusSlots(q.padded(), q.N) }
+
 // Triangles sets the first T and Cell of each slot, for its Triangle.
 func (q *Queue) Triangles() { triangleSlots(q.padded(), q.N) }
 

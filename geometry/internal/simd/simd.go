@@ -39,15 +39,17 @@ func NewSpace(place r3.Transform, box r3.Box, centre r3.Vec, touch float64) Spac
 	return Space{place, centre, [4]float64{radius, touch, 1 / step, step}}
 }
 
-// Surface is a trimmed plane, cylinder, cone or sphere.
+// Surface is a trimmed plane, cylinder, cone, sphere or torus.
 type Surface struct {
 	Frame r3.Transform
 	// Grid is over a plane's own parameters. On the others, it is over the [PseudoAngle]
-	// about the frame's Z and the distance along a ruling, or the pseudo-angle of a sphere's latitude.
+	// about the frame's Z and the distance along a ruling, or the pseudo-angle of a sphere's latitude or about a tube.
 	Grid Grid
 	// Cone has the radius at the frame's origin, and the sine, cosine and secant of the half-angle.
-	// A sphere has only the first.
+	// A sphere has only the first. A torus has its major radius, and the sine and cosine of the face's middle on its tube.
 	Cone [4]float64
+	// Tube has a torus's minor radius, and the least and greatest Z of the face.
+	Tube [4]float64
 }
 
 // Triangle is its corners. Its cells are [CellOutside], [CellDoubtful] near a side, and [FirstCell] within.

@@ -42,6 +42,9 @@ var kernels = append([]kernel{
 	{"sphereSlots", "is Queue.Spheres.", queue, func(m machine) {
 		inSlots(m, func(l lanes) { sphere(l, l.follow("Surface", 0)) })
 	}},
+	{"torusSlots", "is Queue.Tori.", queue, func(m machine) {
+		inSlots(m, func(l lanes) { torus(l, l.follow("Surface", 0)) })
+	}},
 	{"triangleSlots", "is Queue.Triangles.", queue, func(m machine) {
 		inSlots(m, func(l lanes) { triangle(l, l.follow("Triangle", 9)) })
 	}},
@@ -71,6 +74,9 @@ var kernels = append([]kernel{
 	}},
 	{"Sphere", "sets both T and Cell of some rays." + givesMask, onSurface, func(m machine) {
 		inPacket(m, "Packet", 3, func(l lanes) *value { return new(sphere(l, l.uniform(record, "Surface"))) })
+	}},
+	{"Torus", "is like [Queue.Tori], for some rays." + givesMask, onSurface, func(m machine) {
+		inPacket(m, "Packet", 3, func(l lanes) *value { return new(torus(l, l.uniform(record, "Surface"))) })
 	}},
 	{"Facet", "sets the first T and Cell of some rays, for a triangle." + givesMask, takes("p *Packet", "rays uint64", "t *Triangle").gives("uint64"), func(m machine) {
 		inPacket(m, "Packet", 3, func(l lanes) *value { return new(triangle(l, l.uniform(record, "Triangle"))) })

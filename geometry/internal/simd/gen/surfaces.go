@@ -69,6 +69,13 @@ func (l lanes) inRange(t value) value { return t.within(l.get("Range", 0), l.get
 
 // locate stores root k with the cell of its parameters, as Grid.Cell does, and gives whether that is not 0.
 func locate(l lanes, k int, t, valid value, uv [2]value, s source) value {
+	cell, valid := cellOf(l, valid, uv, s)
+	l.put("T", k, t)
+	l.put("Cell", k, cell)
+	return valid
+}
+
+func cellOf(l lanes, valid value, uv [2]value, s source) (cell, nonzero value) {
 	grid := func(field, k int) value { return s("Grid", 2*field+k) }
 	const middle, inner, outer, scale, offset, columns = 0, 1, 2, 3, 4, 5
 	var inside, place [2]value
@@ -78,10 +85,7 @@ func locate(l lanes, k int, t, valid value, uv [2]value, s source) value {
 		inside[i], valid = size.do(less, grid(inner, i)), valid.and(size.do(lessOrEqual, grid(outer, i)))
 		place[i] = x.mul(grid(scale, i)).add(grid(offset, i)).do(floor)
 	}
-	cell := inside[0].and(inside[1]).do(choose, place[1].mul(grid(columns, 0)).add(place[0]), l.number(1))
-	l.put("T", k, t)
-	l.put("Cell", k, cell.and(valid))
-	return valid
+	return inside[0].and(inside[1]).do(choose, place[1].mul(grid(columns, 0)).add(place[0]), l.number(1)).and(valid), valid
 }
 
 func plane(l lanes, s source) value {
