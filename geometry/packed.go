@@ -45,9 +45,10 @@ func (s *Scene) CastPacked(ctx context.Context, rays []byte, maxDistance float64
 			run[i].O, run[i].D = r3.V(at(0), at(1), at(2)), r3.V(at(3), at(4), at(5))
 		}
 	}, func(first int, hits []query.Hit) {
-		for i := range hits {
-			s.pack(&out, first+i, &hits[i])
+		for i := 0; i < len(hits) && s.adjusts(); i++ {
+			s.adjust(&hits[i])
 		}
+		out.putRun(first, hits)
 	})
 }
 
@@ -67,33 +68,46 @@ func (s *Scene) FramePacked(ctx context.Context, camera Camera, out PackedHits) 
 				}
 			}
 			hits, found := c.SparseTile(film, tile)
-			for ; found != 0; found &= found - 1 {
-				i := uint(bits.TrailingZeros64(found)) % uint(len(hits))
-				if x, y := left+int(i%tileSide), top+int(i/tileSide); x < camera.Width && y < camera.Height {
-					s.pack(&out, y*camera.Width+x, &hits[i])
+			for rest := found; rest != 0 && s.adjusts(); rest &= rest - 1 {
+				s.adjust(&hits[bits.TrailingZeros64(rest)])
+			}
+			// Hits mostly lie side by side.
+			for y := top; found != 0 && y < camera.Height; y, found = y+1, found>>tileSide {
+				for row := found & (1<<min(tileSide, camera.Width-left) - 1); row != 0; row &= row + row&-row {
+					x := bits.TrailingZeros64(row)
+					out.putRun(y*camera.Width+left+x, hits[(y-top)*tileSide+x:][:bits.TrailingZeros64(^(row>>x))])
 				}
 			}
 		}
 	})
 }
 
-// pack writes a hit of the index as hit i of the scene.
-func (s *Scene) pack(out *PackedHits, i int, hit *query.Hit) {
-	face, normal, order := hit.Face, hit.Normal, binary.LittleEndian
-	// Hits and misses may come in any order, so a part that needs no change does not branch on them.
-	if (s.pose != nil || len(s.shifts) != 1 || s.shifts[0] != 0) && face >= 0 {
-		if face += s.shifts[hit.Item]; s.pose != nil {
-			normal = s.pose.Dir(normal)
-		}
+// adjusts reports whether a hit of the index is not yet one of the scene.
+func (s *Scene) adjusts() bool { return s.pose != nil || len(s.shifts) != 1 || s.shifts[0] != 0 }
+
+func (s *Scene) adjust(hit *query.Hit) {
+	if hit.Face < 0 {
+		return
 	}
-	order.PutUint64(out.Distances[8*i:8*i+8:8*i+8], math.Float64bits(hit.Distance))
-	order.PutUint32(out.Faces[4*i:4*i+4:4*i+4], uint32(int32(face)))
-	to := (*[12]byte)(out.Normals[12*i : 12*i+12 : 12*i+12])
-	order.PutUint32(to[0:], math.Float32bits(float32(normal.X)))
-	order.PutUint32(to[4:], math.Float32bits(float32(normal.Y)))
-	order.PutUint32(to[8:], math.Float32bits(float32(normal.Z)))
-	if out.Items != nil {
-		order.PutUint32(out.Items[4*i:], uint32(int32(hit.Item)))
+	if hit.Face += s.shifts[hit.Item]; s.pose != nil {
+		hit.Normal = s.pose.Dir(hit.Normal)
+	}
+}
+
+// putRun writes consecutive hits.
+func (p *PackedHits) putRun(first int, hits []query.Hit) {
+	order, n := binary.LittleEndian, len(hits)
+	distances, faces, normals := p.Distances[8*first:][:8*n:8*n], p.Faces[4*first:][:4*n:4*n], p.Normals[12*first:][:12*n:12*n]
+	for i := range hits {
+		hit, normal := &hits[i], normals[12*i:12*i+12:12*i+12]
+		order.PutUint64(distances[8*i:8*i+8:8*i+8], math.Float64bits(hit.Distance))
+		order.PutUint32(faces[4*i:4*i+4:4*i+4], uint32(int32(hit.Face)))
+		order.PutUint32(normal[0:], math.Float32bits(float32(hit.Normal.X)))
+		order.PutUint32(normal[4:], math.Float32bits(float32(hit.Normal.Y)))
+		order.PutUint32(normal[8:], math.Float32bits(float32(hit.Normal.Z)))
+	}
+	for i := 0; i < n && p.Items != nil; i++ {
+		order.PutUint32(p.Items[4*(first+i):], uint32(int32(hits[i].Item)))
 	}
 }
 
