@@ -60,7 +60,14 @@ func (p *Plan) encodeStruct(w *value.Writer, object address) error {
 	}
 	start, count := w.OpenMembers(), 0
 	buf, fields := w.Buf, p.fields
-	for i := range fields {
+	for i := 0; i < len(fields); i++ {
+		if !json {
+			var done, written int
+			buf, done, written = appendPacked(buf, p.packed[i:], object)
+			if i, count = i+done, count+written; i == len(fields) {
+				break
+			}
+		}
 		f := &fields[i]
 		at := f.find(object)
 		if at.isNil() {

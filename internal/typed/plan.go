@@ -58,6 +58,7 @@ type Plan struct {
 	elem       *Plan
 	key        *Plan // of a map
 	fields     []field
+	packed     []packedField
 	isFloat64  bool // and nothing more: it has no method that we call
 	positional bool
 	firstV2    int // the first slot that may be left off
@@ -145,6 +146,7 @@ func (p *Plan) link() {
 		f := &p.fields[i]
 		f.shortcut, f.length = f.plan.shortcut()
 		f.omitted, f.decode = f.newOmitted(), f.plan.decoderWith(f.rules)
+		p.packed = append(p.packed, f.packed())
 	}
 }
 
