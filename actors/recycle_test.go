@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"net"
 	"os"
 	"reflect"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/agentsurface/agentsurface/agent"
+	"github.com/agentsurface/agentsurface/channels/ipc"
 	"github.com/agentsurface/agentsurface/document"
 	"github.com/agentsurface/agentsurface/surface"
 	"github.com/agentsurface/agentsurface/surface/client"
@@ -105,4 +107,65 @@ func TestALentResultArrivesWholeAndIsRecycledOnce(t *testing.T) {
 	}
 	calling.Wait()
 	eventually(t, "every result is recycled", func() bool { return recycled.Load() == calls })
+}
+
+// A tail ends in a loan.
+type tail struct{ Bytes []byte }
+
+func (*tail) Lends() bool { return true }
+func (*tail) Recycle()    {}
+
+// An inverted connection changes all that passes, as a cipher would. It has its socket's other methods.
+type inverted struct {
+	*net.TCPConn
+	t *testing.T
+}
+
+func invert(p []byte) []byte {
+	for i := range p {
+		p[i] = ^p[i]
+	}
+	return p
+}
+
+func (c inverted) Read(p []byte) (int, error) {
+	n, err := c.TCPConn.Read(p)
+	return len(invert(p[:n])), err
+}
+
+func (c inverted) Write(p []byte) (int, error) {
+	if len(p) == 0 {
+		c.t.Error("an empty write, which on a net.Pipe waits for a read")
+	}
+	return c.TCPConn.Write(invert(bytes.Clone(p)))
+}
+
+func TestALentResultGoesThroughItsConnectionsOwnWrite(t *testing.T) {
+	want := bytes.Repeat([]byte("abc"), 20_000)
+	def := surface.Define("lender")
+	surface.Action(def, "lend", "Lends", func(context.Context, none) (*tail, error) { return &tail{want}, nil })
+	s := surfacetest.Attach(t, def)
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.AcceptTCP(); err == nil {
+			s.ServeConn(inverted{conn, t})
+		}
+	}()
+	c, err := client.New(t.Context(), func(context.Context) (agent.Channel, error) {
+		conn, err := net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr))
+		return ipc.NewClient(inverted{conn, t}), err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	if got, err := client.Call[tail](ctx, c, "lend", nil); err != nil || !bytes.Equal(got.Bytes, want) {
+		t.Errorf("got %d bytes: %v", len(got.Bytes), err)
+	}
 }

@@ -81,8 +81,17 @@ func (c *channel) Write(p []byte) error {
 // WriteParts lets the runtime send a large result without a copy.
 func (c *channel) WriteParts(parts net.Buffers, size int) error {
 	c.widenFor(size)
-	_, err := parts.WriteTo(c.Peer)
-	return err
+	switch c.Peer.(type) {
+	case *net.UnixConn, *net.TCPConn: // WriteTo would also go around the Write of a type that embeds one
+		_, err := parts.WriteTo(c.Peer)
+		return err
+	}
+	for _, part := range parts {
+		if err := c.Conn.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *channel) widenFor(size int) {

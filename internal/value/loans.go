@@ -19,11 +19,14 @@ func (l Loans) Len() (n int) {
 	return n
 }
 
-// Parts returns a buffer's pieces with the loans between them.
+// Parts returns a buffer's pieces with the loans between them. None is empty, since an empty write can block.
 func (l Loans) Parts(buf []byte) [][]byte {
 	parts, from := make([][]byte, 0, 2*len(l)+1), 0
 	for _, loan := range l {
 		parts, from = append(parts, buf[from:loan.at], loan.bytes), loan.at
+	}
+	if from == len(buf) {
+		return parts
 	}
 	return append(parts, buf[from:])
 }
