@@ -193,6 +193,17 @@ func TestDeclaredLengthsAllocateNothing(t *testing.T) {
 	}
 }
 
+func TestShortBytesDoNotKeepALargeMessage(t *testing.T) {
+	var message struct{ Key, Body []byte }
+	message.Key, message.Body = []byte("key"), bytes.Repeat([]byte{1}, 20_000)
+	p, _ := codecs.Encode(agent.MessagePack, message)
+	err := codecs.Decode(p, &message)
+	clear(p.Bytes)
+	if err != nil || string(message.Key) != "key" || message.Body[0] != 0 {
+		t.Errorf("the key is %q, and the body starts with %d: %v", message.Key, message.Body[0], err)
+	}
+}
+
 func TestBytesAreSharedOnlyWhenOwned(t *testing.T) {
 	for _, owned := range []bool{false, true} {
 		p := encode(t, agent.MessagePack, []byte("abc"))

@@ -297,10 +297,12 @@ func (r *Reader) slot(text []byte) *string {
 	return &r.recent[(high^low>>32)%uint64(len(r.recent))]
 }
 
-// Binary reads a value of kind Binary. The result shares the input only if that is Owned.
+// Binary reads a value of kind Binary. The result shares the input only if that is Owned. A short value in a
+// much longer input is copied even so, or an application that keeps it would keep the whole message.
 func (r *Reader) Binary() []byte {
+	const shortBytes, muchLonger = 4 << 10, 16
 	b := r.msgpackBytes()
-	if r.owned {
+	if r.owned && len(b) >= min(shortBytes, len(r.data)/muchLonger) {
 		return b
 	}
 	return append([]byte{}, b...)
