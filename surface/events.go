@@ -51,12 +51,20 @@ func (e Emitter[T]) Emit(data T) { e.def.Emit(e.Event(data)) }
 func (e Emitter[T]) Event(data T) agent.Event {
 	event := agent.Event{Name: e.name, Data: data}
 	if about, ok := event.Data.(resourceEvent); ok {
-		event.ResourceID = about.EventResource()
+		event.ResourceID = askEvent(about, resourceEvent.EventResource)
 	}
 	if ranked, ok := event.Data.(rankedEvent); ok {
-		event.Severity = ranked.EventSeverity()
+		event.Severity = askEvent(ranked, rankedEvent.EventSeverity)
 	}
 	return event
+}
+
+// askEvent calls a method of an event's data. A nil pointer whose method needs a value has no answer.
+func askEvent[Data, Answer any](data Data, method func(Data) Answer) Answer {
+	if v := reflect.ValueOf(data); v.Kind() == reflect.Pointer && v.IsNil() {
+		defer func() { _ = recover() }()
+	}
+	return method(data)
 }
 
 type (

@@ -115,6 +115,21 @@ type byPointer struct{}
 
 func (*byPointer) EventResource() string { return "" }
 
+type nilSafe struct{}
+
+func (*nilSafe) EventResource() string { return "all" }
+
+func TestAnEventMayBeANilPointer(t *testing.T) {
+	def := surface.Define("nil")
+	trades, halts, safe := surface.Event[*trade](def, "trade", ""), surface.Event[*halt](def, "halt", ""), surface.Event[*nilSafe](def, "safe", "")
+	surfacetest.Attach(t, def)
+	trades.Emit(nil)
+	halts.Emit(nil)
+	if a, b, c := trades.Event(nil), halts.Event(nil), safe.Event(nil); a.ResourceID != "" || b.Severity != "" || c.ResourceID != "all" {
+		t.Errorf("got %+v, %+v and %+v", a, b, c)
+	}
+}
+
 func TestWronglyDeclaredEvents(t *testing.T) {
 	def := surface.Define("wrong")
 	surface.Event[trade](def, "trade", "")
