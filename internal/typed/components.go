@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,8 @@ type Components struct {
 	Schemas map[string]json.RawMessage
 
 	names map[component]string
+	// direct lists the components that each one refers to with no object between.
+	direct map[string][]string
 }
 
 // A component is a type in one direction, or a part of a hand-written schema.
@@ -53,13 +56,39 @@ func (c *Components) newSchemer(direction Direction) *schemer {
 	return &schemer{Writer: value.NewWriter(nil, agent.JSON), direction: direction, components: c}
 }
 
-// refer returns the reference to a component. The first time, it has members write the component's schema.
-func (c *Components) refer(key component, name string, members func(*schemer, *value.Group)) string {
+// refer writes the reference to a component, unless that would close a cycle with no object on it, as in a list of
+// such lists. The TypeScript that is generated for one does not compile, so there the schema allows any value.
+func (s *schemer) refer(g *value.Group, key component, name string, members func(*schemer, *value.Group)) {
+	c := s.components
+	name = c.define(key, name, members)
+	if s.within != "" {
+		if c.leadsTo(name, s.within, map[string]bool{}) {
+			return
+		}
+		c.direct[s.within] = append(c.direct[s.within], name)
+	}
+	s.text(g, "$ref", componentsPath+name)
+}
+
+func (c *Components) leadsTo(from, to string, seen map[string]bool) bool {
+	seen[from] = true
+	return from == to || slices.ContainsFunc(c.direct[from], func(next string) bool { return !seen[next] && c.leadsTo(next, to, seen) })
+}
+
+// apart notes, until leave is called, that what is written lies in an object, or is no part of a generated type.
+func (s *schemer) apart() (leave func()) {
+	within := s.within
+	s.within = ""
+	return func() { s.within = within }
+}
+
+// define returns a component's name. The first time, it has members write the component's schema.
+func (c *Components) define(key component, name string, members func(*schemer, *value.Group)) string {
 	if known, ok := c.names[key]; ok {
-		return componentsPath + known
+		return known
 	}
 	if c.names == nil {
-		c.names, c.Schemas = map[component]string{}, map[string]json.RawMessage{}
+		c.names, c.direct, c.Schemas = map[component]string{}, map[string][]string{}, map[string]json.RawMessage{}
 	}
 	name = componentName(name)
 	if other, ok := c.names[component{typ: key.typ, direction: !key.direction}]; ok {
@@ -70,11 +99,12 @@ func (c *Components) refer(key component, name string, members func(*schemer, *v
 	}
 	c.names[key], c.Schemas[name] = name, emptyObject
 	s := c.newSchemer(key.direction)
+	s.within = name
 	g := s.OpenObject()
 	members(s, &g)
 	s.End(&g)
 	c.Schemas[name] = s.Close()
-	return componentsPath + name
+	return name
 }
 
 var (

@@ -40,6 +40,7 @@ type schemer struct {
 	direction  Direction
 	open       []*Plan     // the groups being described, to cut recursion
 	components *Components // nil for a flat schema
+	within     string      // the component being written, unless an object has been entered since
 }
 
 func (s *schemer) text(g *value.Group, key, text string) {
@@ -108,9 +109,9 @@ func (s *schemer) members(g *value.Group, p *Plan, r *rules, omitsZero bool, ann
 	case p.ownSchema != nil:
 		s.writtenMembers(g, &source{text: p.ownSchema, name: p.typ.Name()}, agent.Payload{Bytes: p.ownSchema}, annotated)
 	case s.components != nil && p.typ.Name() != "" && (p.form == formStruct || slices.Contains(s.open, p)):
-		s.text(g, "$ref", s.components.refer(component{typ: p.typ, direction: s.direction}, p.typ.Name(), func(s *schemer, g *value.Group) {
+		s.refer(g, component{typ: p.typ, direction: s.direction}, p.typ.Name(), func(s *schemer, g *value.Group) {
 			s.demands(g, p, nil, false)
-		}))
+		})
 	default:
 		s.demands(g, p, r, omitsZero)
 	}
@@ -261,6 +262,7 @@ func (s *schemer) list(g *value.Group, p *Plan, r *rules) {
 func (s *schemer) object(g *value.Group, p *Plan, r *rules) {
 	recursive, leave := s.enter(p)
 	defer leave()
+	defer s.apart()()
 	s.text(g, "type", "object")
 	switch {
 	case recursive:

@@ -81,16 +81,21 @@ func (s *schemer) writtenMembers(g *value.Group, src *source, p agent.Payload, t
 			continue
 		case "properties", "patternProperties", "dependentSchemas":
 			s.Key(g, keyword)
-			named := s.OpenObject()
+			named, leave := s.OpenObject(), s.apart()
 			for name, inner := range value.Members(content) {
 				s.Key(&named, name)
 				s.written(src, inner)
 			}
+			leave()
 			s.End(&named)
-		case "items", "prefixItems", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties",
-			"anyOf", "allOf", "oneOf", "not", "if", "then", "else":
+		case "items", "prefixItems", "anyOf", "allOf", "oneOf":
 			s.Key(g, keyword)
 			s.written(src, content)
+		case "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "not", "if", "then", "else":
+			s.Key(g, keyword)
+			leave := s.apart()
+			s.written(src, content)
+			leave()
 		default:
 			s.raw(g, keyword, content.Bytes)
 		}
@@ -107,9 +112,9 @@ func (s *schemer) follow(g *value.Group, src *source, reference string, taken []
 	case !ok:
 		s.text(g, "$ref", reference)
 	case s.components != nil:
-		s.text(g, "$ref", s.components.refer(component{schema: string(src.text), pointer: reference}, name, func(s *schemer, g *value.Group) {
+		s.refer(g, component{schema: string(src.text), pointer: reference}, name, func(s *schemer, g *value.Group) {
 			s.writtenMembers(g, src, target, nil)
-		}))
+		})
 	case !slices.Contains(src.open, reference):
 		src.open = append(src.open, reference)
 		s.writtenMembers(g, src, target, taken)
