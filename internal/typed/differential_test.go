@@ -251,3 +251,50 @@ func FuzzDecoding(f *testing.F) {
 		}
 	})
 }
+
+func TestThePackedLoopWritesWhatTheGeneralWayDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	types := typesOf(0, 0.0, "", []int{}, new(0), [0]float64{}, [1]float64{}, [4]float64{}, [5]float64{}, false)
+	numbers := []float64{0, math.Copysign(0, -1), 1, -1, 127, 128, 1e9, math.NaN(), math.Inf(1)}
+	for range 300 {
+		fields := []reflect.StructField{{Name: "Middle", Type: reflect.TypeFor[*Middle](), Anonymous: true}}
+		for i := range random.IntN(24) {
+			option := []string{"", ",omitempty", ",omitzero", ",omitempty,omitzero"}[random.IntN(4)]
+			tag := fmt.Sprintf(`json:"%s%d%s"`, strings.Repeat("k", random.IntN(36)), i, option)
+			fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: types[random.IntN(len(types))], Tag: reflect.StructTag(tag)})
+		}
+		random.Shuffle(len(fields), reflect.Swapper(fields))
+		v := reflect.New(reflect.StructOf(fields))
+		for _, field := range v.Elem().Fields() {
+			switch number := numbers[random.IntN(len(numbers)-2*min(random.IntN(10), 1))]; {
+			case random.IntN(3) == 0:
+			case field.CanInt():
+				field.SetInt(int64(number))
+			case field.CanFloat():
+				field.SetFloat(number)
+			case field.Kind() == reflect.Array && field.Len() > 0:
+				field.Index(random.IntN(field.Len())).SetFloat(number)
+			default:
+				fill(random, field, 1)
+			}
+		}
+		plan, err := For(v.Type().Elem())
+		if err != nil {
+			t.Fatal(err)
+		}
+		room := random.IntN(1000)
+		write := func(p Plan) string {
+			w := value.NewWriter(make([]byte, 0, room), agent.MessagePack)
+			err := p.encodeStruct(w, addressIn(v))
+			if out := w.Close(); err == nil {
+				return string(out)
+			}
+			return err.Error()
+		}
+		general := *plan
+		general.packed = make([]packedField, len(plan.fields))
+		if got, want := write(*plan), write(general); got != want {
+			t.Fatalf("%#v is written\n%q, want\n%q", v.Elem(), got, want)
+		}
+	}
+}

@@ -23,9 +23,9 @@ const maxPackedFloats, packedRoom = 4, 64
 
 func (f *field) packed() packedField {
 	key := f.key.Append(nil, false)
-	m := packedField{offset: f.offset, keyBytes: uint8(len(key)), length: uint8(f.length), omits: f.omitted != nil, omitEmpty: f.omitEmpty}
+	m := packedField{keyBytes: uint8(len(key)), length: uint8(f.length), omits: f.omitted != nil, omitEmpty: f.omitEmpty}
 	if copy(m.key[:], key) == len(key) && f.embedded == nil && (f.shortcut != shortcutFloats || f.length <= maxPackedFloats && !m.omits) {
-		m.shortcut = f.shortcut
+		m.shortcut, m.offset = f.shortcut, f.offset // the offset behind an embedded pointer could lead out of the struct
 	}
 	return m
 }
