@@ -230,6 +230,11 @@ func readCall(c *connection, r *request, payload agent.Payload) *agent.Error {
 			return refusal
 		}
 		return c.bindCall(r)
+	case !envelope.IsZero(call): // its channel has set options, which belong to this call alone
+		if refusal := codecs.DecodeCall(payload, nesting, call); refusal != nil {
+			return refusal
+		}
+		return c.bindCall(r)
 	case c.repeatsCall(r, payload):
 		return nil
 	}
@@ -241,7 +246,7 @@ func readCall(c *connection, r *request, payload agent.Payload) *agent.Error {
 		return refusal
 	}
 	refusal := c.bindCall(r)
-	if input, ok := r.command.Input.(arguments.Verifier); ok && refusal == nil && input.Nesting() < nesting {
+	if input, ok := r.command.Input.(arguments.Verifier); ok && refusal == nil && r.warnings == nil && input.Nesting(&r.entry.Action) < nesting {
 		c.memoEntry = r.entry
 	}
 	return refusal

@@ -163,7 +163,7 @@ func (t *typedAction[In, Out]) compile() (err error) {
 		t.InputSchema, t.InputType = t.input.Schema(typed.Input), in
 	}
 	t.outline, t.outKind, t.Bind = typed.OutlineOf(t.InputSchema), out.Kind(), t.bind
-	if t.nesting = math.MaxInt; t.checker == nil {
+	if t.nesting = math.MaxInt; t.checker == nil && !t.input.CallsMethods() {
 		t.nesting = t.input.Nesting()
 	}
 	t.reusable = !t.input.LendsAddress() && !reflect.PointerTo(out).Implements(reflect.TypeFor[agent.Recycler]())
@@ -232,7 +232,12 @@ func (c *typedCall[In, Out]) action() *action { return &c.of.action }
 func (c *typedCall[In, Out]) UnknownArguments() []typed.Unknown { return c.unknown }
 
 // Nesting implements arguments.Verifier.
-func (c *typedCall[In, Out]) Nesting() int { return c.of.nesting }
+func (c *typedCall[In, Out]) Nesting(of *agent.Action) int {
+	if reflect.ValueOf(of.Bind).Pointer() != reflect.ValueOf(c.of.Bind).Pointer() { // a host has wrapped it
+		return math.MaxInt
+	}
+	return c.of.nesting
+}
 
 func (c *typedCall[In, Out]) recycle() {
 	if t := c.of; t.reusable {

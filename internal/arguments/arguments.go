@@ -23,8 +23,9 @@ type Noticer interface {
 
 // A Verifier is an agent.Input whose action accepts, without a warning, only one well-formed value.
 type Verifier interface {
-	// Nesting returns how many arrays and objects can be open at once in such a value.
-	Nesting() int
+	// Nesting returns how many arrays and objects can be open at once in such a value. It is beyond any limit
+	// unless the action's Bind is the one that made the Input, and can be tried on a guess without any effect.
+	Nesting(of *agent.Action) int
 }
 
 // A Binder decodes and checks the parameters of one action.

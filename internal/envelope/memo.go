@@ -45,3 +45,9 @@ func (m *Memo) Guess(p agent.Payload, call *agent.Call) bool {
 	call.Params = p
 	return true
 }
+
+// IsZero reports whether nothing is set in a call, as a Memo needs.
+func IsZero(c *agent.Call) bool {
+	texts := len(c.Action) + len(c.Params.Bytes) + len(c.IdempotencyKey) + len(c.ApprovalToken) + len(c.TraceParent) + len(c.TraceState)
+	return texts == 0 && c.Timeout == 0 && c.ExpectedRevision == nil && c.Answers == nil && !c.Progress && !c.Lenient && !c.FaultDetail && !c.Stream
+}

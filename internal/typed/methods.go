@@ -189,3 +189,15 @@ func (p *Plan) LendsAddress() bool {
 	}
 	return slices.ContainsFunc(p.fields, func(f field) bool { return f.embedded == nil && f.plan.LendsAddress() })
 }
+
+// CallsMethods reports whether decoding may run any of the application's code.
+func (p *Plan) CallsMethods() bool { return p.callsMethods(map[*Plan]bool{}) }
+
+func (p *Plan) callsMethods(seen map[*Plan]bool) bool {
+	if p == nil || seen[p] {
+		return false
+	}
+	seen[p] = true
+	return p.LendsAddress() || p.elem.callsMethods(seen) || p.key.callsMethods(seen) ||
+		slices.ContainsFunc(p.fields, func(f field) bool { return f.plan.callsMethods(seen) })
+}
