@@ -133,10 +133,10 @@ func QuarticRoots(c [5]float64, out *[4]float64) int {
 // isolate halves the interval until its Bernstein coefficients b change sign at
 // most once, which leaves at most one root.
 func isolate(c, b *[5]float64, lo, hi float64, out *[4]float64, n int) int {
-	changes := 0
+	changes, at := 0, 0
 	for i := range 4 {
 		if (b[i] < 0) != (b[i+1] < 0) {
-			changes++
+			changes, at = changes+1, i
 		}
 	}
 	if changes == 0 || n == len(out) {
@@ -144,7 +144,8 @@ func isolate(c, b *[5]float64, lo, hi float64, out *[4]float64, n int) int {
 	}
 	if changes == 1 || hi-lo < 1e-9 {
 		if changes%2 == 1 {
-			out[n] = polish(c, lo, hi, b[0], b[4])
+			// The search starts where the coefficients' polygon crosses. The chord would lead it to an end that only touches.
+			out[n] = polish(c, lo, hi, b[0], lo+(hi-lo)*(float64(at)+b[at]/(b[at]-b[at+1]))/4)
 			n++
 		}
 		return n
@@ -161,10 +162,10 @@ func isolate(c, b *[5]float64, lo, hi float64, out *[4]float64, n int) int {
 	return isolate(c, &right, (lo+hi)/2, hi, out, n)
 }
 
-// polish finds the one root between lo and hi by Newton's method, halving
+// polish finds the one root between lo and hi by Newton's method from x, halving
 // the bracket instead wherever a step leaves it or fails to shrink.
-func polish(c *[5]float64, lo, hi, atLo, atHi float64) float64 {
-	x, stride := lo+(hi-lo)*atLo/(atLo-atHi), hi-lo
+func polish(c *[5]float64, lo, hi, atLo, x float64) float64 {
+	stride := hi - lo
 	for range 80 {
 		f := (((c[4]*x+c[3])*x+c[2])*x+c[1])*x + c[0]
 		slope, halfBend := ((4*c[4]*x+3*c[3])*x+2*c[2])*x+c[1], (6*c[4]*x+3*c[3])*x+c[2]

@@ -2,7 +2,10 @@ package shape
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
+
+	"github.com/agentsurface/agentsurface/geometry/r3"
 )
 
 // A ray through the equator of a torus has a root just where the search halves its range.
@@ -18,6 +21,26 @@ func TestARootWhereTheRangeIsHalvedHidesNoOther(t *testing.T) {
 					t.Errorf("the roots %v and %v are found as %v", a, b, roots[:n])
 				}
 			}
+		}
+	}
+}
+
+func TestADoubleRootWhereTheRangeIsHalvedHidesNoOther(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, major := range []float64{3, 3.5, 20} {
+		torus, missed := &Torus{Frame: r3.Identity(), Major: major, Minor: 3}, 0
+		for range 5000 {
+			// The ray touches the inner equator, in the middle of its way through the ball around the torus.
+			sin, cos := math.Sincos(TwoPi * random.Float64())
+			d, away := r3.V(-sin, cos, 0.05*random.Float64()).Unit(), 30+random.Float64()
+			o := r3.V(cos, sin, 0).Scale(major-3).AddScaled(-away, d)
+			var roots [4]float64
+			if n := torus.Roots(o, d, 0, 100, &roots); n < 2 || roots[0] > away-1 || roots[n-1] < away+1 {
+				missed++
+			}
+		}
+		if missed > 0 {
+			t.Errorf("with a major radius of %v, %d rays lack their first or last root", major, missed)
 		}
 	}
 }
