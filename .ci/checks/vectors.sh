@@ -16,7 +16,7 @@ done
 
 parts=()
 if [[ -d ../shared/parts/real ]]; then
-  for name in nist-ctc-01 caxif-as1-oc so101-moving-jaw occt-countersunk-screw; do
+  for name in nist-ctc-01 caxif-as1-oc so101-moving-jaw occt-countersunk-screw freecad-hotswap-socket; do
     parts+=("$PWD/../shared/parts/real/$name.step.gz")
   done
 else
@@ -29,4 +29,4 @@ go test -tags purego "${answers[@]}" -read-answers "$work/answers" "${parts[@]}"
 export GOARCH=arm64
 go vet "./$simd"
 go test -exec qemu-aarch64 "${answers[@]}" -read-answers "$work/answers" "${parts[@]}"
-go test -exec qemu-aarch64 -run 'Kernels|Blends|BatchesGive|Walks' "./$simd" ./geometry/internal/{shape,query}
+go test -exec qemu-aarch64 -run 'Kernels|Blends|BatchesGive|BatchesMeet|Flattened|Walks' "./$simd" ./geometry/internal/{shape,query}

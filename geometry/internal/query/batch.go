@@ -201,6 +201,8 @@ func (f *face) curvedNormal(p, d r3.Vec) (r3.Vec, brep.Location) {
 		radial := normal.Reject(f.Frame.Z)
 		normal = radial.Scale(f.out*f.Cone[2]/radial.Norm()).AddScaled(-f.out*f.Cone[1], f.Frame.Z)
 	}
+	// A radius stood for the length, which is out by as much as the point. One step of Newton's squares that error.
+	normal = normal.Scale(1.5 - 0.5*normal.Norm2())
 	if !(math.Abs(normal.Dot(d)) >= grazing) {
 		return normal, brep.NearInside
 	}

@@ -122,6 +122,62 @@ func TestBatchesOfAFlattenedAssemblyGiveWhatSingleRaysDo(t *testing.T) {
 	}
 }
 
+// checkRays wants each ray of a batch to hit at a distance.
+func checkRays(t *testing.T, s *query.Scene, distance float64, ray func() query.Ray) {
+	t.Helper()
+	c, rays := s.Cursor(), make([]query.Ray, query.MaxBatch)
+	defer c.Release()
+	for i := range rays {
+		rays[i] = ray()
+	}
+	for i, got := range c.FirstHits(slices.Clone(rays)) {
+		if math.Abs(got.Distance-distance) > 1e-7*distance || math.Abs(got.Normal.Norm()-1) > 1e-9 {
+			t.Fatalf("%v gives %v, want a unit normal at %v", rays[i], got, distance)
+		}
+	}
+}
+
+func TestBatchesMeetAnApexThatFacesShare(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for range 4 {
+		w, apex, up := fixture.NewWriter(), r3.V(0, 0, -4), r3.V(0, 0, 1)
+		w.Place = fixture.RandomMotion(random, 100)
+		cone := w.Add("CONICAL_SURFACE('',%v,4.,%v)", w.Axes(r3.Vec{}, up, r3.Vec{X: 1}), w.Angle(math.Pi/4))
+		var faces []fixture.Ref
+		var rim []fixture.Coedge
+		for _, x := range []float64{4, -4} {
+			from, to := r3.Vec{X: x}, r3.Vec{X: -x}
+			arc := w.Arc(r3.Vec{}, up, from, to)
+			faces, rim = append(faces, w.Face(cone, true, []fixture.Coedge{arc.Reversed(), w.Segment(from, apex), w.Segment(apex, to)})), append(rim, arc)
+		}
+		solid, place := w.Solid(append(faces, w.Face(w.Plane(r3.Vec{}, up), true, rim))...), w.Place
+		w.Place = r3.Identity()
+		checkRays(t, sceneOf(t, fixture.Parse(t, w.Part(solid))), 2, func() query.Ray {
+			d := up.Neg().AddScaled(0.5, randomDirection(random)).Unit()
+			return query.Ray{O: place.Point(apex.AddScaled(-2, d)), D: place.Dir(d), Limit: math.Inf(1)}
+		})
+	}
+}
+
+func TestBatchesMeetThinAndFatRings(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for _, radii := range [][2]float64{{1e4, 0.1}, {100, 1}, {10.01, 10}, {0.02, 0.005}, {2e6, 5e5}} {
+		w, major, minor := fixture.NewWriter(), radii[0], radii[1]
+		checkRays(t, sceneOf(t, fixture.Parse(t, w.Part(w.Ring(major, minor)))), major, func() query.Ray {
+			// A level ray has a long way through a ring. It comes from outside, or from a thin one's hole.
+			sin, cos := math.Sincos(7 * random.Float64())
+			out := r3.V(cos, sin, 0)
+			side := out
+			if major > 10*minor && random.IntN(2) == 0 {
+				side = out.Neg()
+			}
+			normal, d := side.Add(r3.Vec{Z: 2*random.Float64() - 1}).Unit(), side.Neg().AddScaled(0.5, randomDirection(random))
+			d.Z *= float64(random.IntN(2))
+			return query.Ray{O: out.Scale(major).AddScaled(minor, normal).AddScaled(-major, d.Unit()), D: d.Unit(), Limit: math.Inf(1)}
+		})
+	}
+}
+
 func TestBatchesOnPublicParts(t *testing.T) {
 	for _, path := range sampled(fixture.Shared(t, "real/*.step.gz")) {
 		t.Run(filepath.Base(path), func(t *testing.T) {

@@ -863,7 +863,7 @@ loop:
 
 // func coneSlots(q uintptr, n uintptr)
 // Requires: AVX
-TEXT ·coneSlots(SB), $640-16
+TEXT ·coneSlots(SB), $672-16
 	MOVQ q+0(FP), R12
 	MOVQ n+8(FP), R13
 	LEAQ (R12)(R13*8), R13
@@ -1045,103 +1045,111 @@ loop:
 	VADDPD       Y13, Y12, Y12
 	VDIVPD       Y12, Y9, Y12
 	VXORPD       Y13, Y13, Y13
-	VCMPPD       $0x01, Y13, Y5, Y5
-	VMOVUPD      constants<>+384(SB), Y13
+	VCMPPD       $0x01, Y13, Y5, Y13
 	VMOVUPD      Y6, 64(SP)
-	VMOVUPD      constants<>+256(SB), Y6
-	VANDPD       Y6, Y9, Y6
-	VORPD        Y6, Y13, Y6
-	VSUBPD       Y12, Y6, Y6
-	VBLENDVPS    Y5, Y6, Y12, Y5
-	VMOVUPD      Slot_Range+0(BX), X6
-	VINSERTF128  $0x01, Slot_Range+0(SI), Y6, Y6
-	VMOVUPD      Slot_Range+0(DX), X9
-	VINSERTF128  $0x01, Slot_Range+0(DI), Y9, Y9
-	VUNPCKLPD    Y9, Y6, Y12
-	VUNPCKHPD    Y9, Y6, Y13
-	VCMPPD       $0x02, Y7, Y12, Y12
-	VCMPPD       $0x02, Y13, Y7, Y13
-	VANDPD       Y13, Y12, Y12
-	VANDPD       Y12, Y11, Y12
-	VMULPD       Y1, Y7, Y13
-	VADDPD       Y13, Y0, Y13
-	VMOVUPD      Y0, 96(SP)
-	VMOVUPD      32(SP), Y0
-	VUNPCKHPD    Y3, Y0, Y0
-	VMULPD       Y0, Y13, Y0
-	VMOVUPD      Surface_Grid+0(R8), X13
-	VINSERTF128  $0x01, Surface_Grid+0(R10), Y13, Y13
+	VMOVUPD      constants<>+384(SB), Y6
+	VMOVUPD      Y4, 96(SP)
+	VMOVUPD      constants<>+256(SB), Y4
+	VANDPD       Y4, Y9, Y4
+	VORPD        Y4, Y6, Y4
+	VSUBPD       Y12, Y4, Y4
+	VBLENDVPS    Y13, Y4, Y12, Y4
+	VMOVUPD      constants<>+416(SB), Y6
+	VMOVUPD      constants<>+96(SB), Y12
+	VANDPD       Y12, Y5, Y5
+	VMOVUPD      constants<>+96(SB), Y12
+	VANDPD       Y12, Y9, Y9
+	VADDPD       Y9, Y5, Y5
+	VCMPPD       $0x01, Y5, Y6, Y5
+	VANDPD       Y5, Y4, Y4
+	VMOVUPD      Slot_Range+0(BX), X5
+	VINSERTF128  $0x01, Slot_Range+0(SI), Y5, Y5
+	VMOVUPD      Slot_Range+0(DX), X6
+	VINSERTF128  $0x01, Slot_Range+0(DI), Y6, Y6
+	VUNPCKLPD    Y6, Y5, Y9
+	VUNPCKHPD    Y6, Y5, Y12
+	VCMPPD       $0x02, Y7, Y9, Y9
+	VCMPPD       $0x02, Y12, Y7, Y12
+	VANDPD       Y12, Y9, Y9
+	VANDPD       Y9, Y11, Y9
+	VMULPD       Y1, Y7, Y12
+	VADDPD       Y12, Y0, Y12
+	VMOVUPD      32(SP), Y13
 	VMOVUPD      Y3, 128(SP)
-	VMOVUPD      Surface_Grid+0(R9), X3
-	VINSERTF128  $0x01, Surface_Grid+0(R11), Y3, Y3
-	VMOVUPD      Y1, 160(SP)
-	VUNPCKLPD    Y3, Y13, Y1
-	VSUBPD       Y1, Y5, Y1
-	VMOVUPD      constants<>+96(SB), Y5
-	VANDPD       Y5, Y1, Y5
-	VMOVUPD      Y11, 192(SP)
-	VMOVUPD      Surface_Grid+16(R8), X11
-	VINSERTF128  $0x01, Surface_Grid+16(R10), Y11, Y11
-	VMOVUPD      Y6, 224(SP)
-	VMOVUPD      Surface_Grid+16(R9), X6
-	VINSERTF128  $0x01, Surface_Grid+16(R11), Y6, Y6
-	VMOVUPD      Y9, 256(SP)
-	VUNPCKLPD    Y6, Y11, Y9
-	VCMPPD       $0x01, Y9, Y5, Y9
-	VMOVUPD      Y4, 288(SP)
-	VMOVUPD      Surface_Grid+32(R8), X4
-	VINSERTF128  $0x01, Surface_Grid+32(R10), Y4, Y4
+	VUNPCKHPD    Y3, Y13, Y3
+	VMULPD       Y3, Y12, Y3
+	VMOVUPD      Surface_Grid+0(R8), X12
+	VINSERTF128  $0x01, Surface_Grid+0(R10), Y12, Y12
+	VMOVUPD      Surface_Grid+0(R9), X13
+	VINSERTF128  $0x01, Surface_Grid+0(R11), Y13, Y13
+	VMOVUPD      Y0, 160(SP)
+	VUNPCKLPD    Y13, Y12, Y0
+	VSUBPD       Y0, Y4, Y0
+	VMOVUPD      constants<>+96(SB), Y4
+	VANDPD       Y4, Y0, Y4
+	VMOVUPD      Y1, 192(SP)
+	VMOVUPD      Surface_Grid+16(R8), X1
+	VINSERTF128  $0x01, Surface_Grid+16(R10), Y1, Y1
+	VMOVUPD      Y11, 224(SP)
+	VMOVUPD      Surface_Grid+16(R9), X11
+	VINSERTF128  $0x01, Surface_Grid+16(R11), Y11, Y11
+	VMOVUPD      Y5, 256(SP)
+	VUNPCKLPD    Y11, Y1, Y5
+	VCMPPD       $0x01, Y5, Y4, Y5
+	VMOVUPD      Y6, 288(SP)
+	VMOVUPD      Surface_Grid+32(R8), X6
+	VINSERTF128  $0x01, Surface_Grid+32(R10), Y6, Y6
 	VMOVUPD      Y8, 320(SP)
 	VMOVUPD      Surface_Grid+32(R9), X8
 	VINSERTF128  $0x01, Surface_Grid+32(R11), Y8, Y8
 	VMOVUPD      Y2, 352(SP)
-	VUNPCKLPD    Y8, Y4, Y2
-	VCMPPD       $0x02, Y2, Y5, Y2
-	VANDPD       Y2, Y12, Y2
-	VMOVUPD      Surface_Grid+48(R8), X5
-	VINSERTF128  $0x01, Surface_Grid+48(R10), Y5, Y5
-	VMOVUPD      Surface_Grid+48(R9), X12
-	VINSERTF128  $0x01, Surface_Grid+48(R11), Y12, Y12
+	VUNPCKLPD    Y8, Y6, Y2
+	VCMPPD       $0x02, Y2, Y4, Y2
+	VANDPD       Y2, Y9, Y2
+	VMOVUPD      Surface_Grid+48(R8), X4
+	VINSERTF128  $0x01, Surface_Grid+48(R10), Y4, Y4
+	VMOVUPD      Surface_Grid+48(R9), X9
+	VINSERTF128  $0x01, Surface_Grid+48(R11), Y9, Y9
 	VMOVUPD      Y10, 384(SP)
-	VUNPCKLPD    Y12, Y5, Y10
-	VMULPD       Y10, Y1, Y1
+	VUNPCKLPD    Y9, Y4, Y10
+	VMULPD       Y10, Y0, Y0
 	VMOVUPD      Surface_Grid+64(R8), X10
 	VINSERTF128  $0x01, Surface_Grid+64(R10), Y10, Y10
 	VMOVUPD      Y7, 416(SP)
 	VMOVUPD      Surface_Grid+64(R9), X7
 	VINSERTF128  $0x01, Surface_Grid+64(R11), Y7, Y7
-	VMOVUPD      Y9, 448(SP)
-	VUNPCKLPD    Y7, Y10, Y9
-	VADDPD       Y9, Y1, Y1
-	VROUNDPD     $0x09, Y1, Y1
-	VUNPCKHPD    Y3, Y13, Y9
-	VSUBPD       Y9, Y0, Y0
-	VMOVUPD      constants<>+96(SB), Y9
-	VANDPD       Y9, Y0, Y9
-	VMOVUPD      Y6, 480(SP)
-	VUNPCKHPD    Y6, Y11, Y6
-	VCMPPD       $0x01, Y6, Y9, Y6
-	VMOVUPD      Y4, 512(SP)
-	VUNPCKHPD    Y8, Y4, Y4
-	VCMPPD       $0x02, Y4, Y9, Y4
-	VANDPD       Y4, Y2, Y2
-	VUNPCKHPD    Y12, Y5, Y4
-	VMULPD       Y4, Y0, Y0
-	VUNPCKHPD    Y7, Y10, Y4
-	VADDPD       Y4, Y0, Y0
+	VMOVUPD      Y5, 448(SP)
+	VUNPCKLPD    Y7, Y10, Y5
+	VADDPD       Y5, Y0, Y0
 	VROUNDPD     $0x09, Y0, Y0
-	VMOVUPD      448(SP), Y4
-	VANDPD       Y6, Y4, Y4
-	VMOVUPD      Surface_Grid+80(R8), X6
-	VINSERTF128  $0x01, Surface_Grid+80(R10), Y6, Y6
-	VMOVUPD      Surface_Grid+80(R9), X9
-	VINSERTF128  $0x01, Surface_Grid+80(R11), Y9, Y9
-	VMOVUPD      Y6, 544(SP)
-	VUNPCKLPD    Y9, Y6, Y6
-	VMULPD       Y6, Y0, Y0
-	VADDPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+192(SB), Y1
-	VBLENDVPS    Y4, Y0, Y1, Y0
+	VUNPCKHPD    Y13, Y12, Y5
+	VSUBPD       Y5, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VMOVUPD      Y1, 480(SP)
+	VUNPCKHPD    Y11, Y1, Y1
+	VCMPPD       $0x01, Y1, Y5, Y1
+	VMOVUPD      Y6, 512(SP)
+	VUNPCKHPD    Y8, Y6, Y6
+	VCMPPD       $0x02, Y6, Y5, Y5
+	VANDPD       Y5, Y2, Y2
+	VUNPCKHPD    Y9, Y4, Y5
+	VMULPD       Y5, Y3, Y3
+	VUNPCKHPD    Y7, Y10, Y5
+	VADDPD       Y5, Y3, Y3
+	VROUNDPD     $0x09, Y3, Y3
+	VMOVUPD      448(SP), Y5
+	VANDPD       Y1, Y5, Y1
+	VMOVUPD      Surface_Grid+80(R8), X5
+	VINSERTF128  $0x01, Surface_Grid+80(R10), Y5, Y5
+	VMOVUPD      Surface_Grid+80(R9), X6
+	VINSERTF128  $0x01, Surface_Grid+80(R11), Y6, Y6
+	VMOVUPD      Y5, 544(SP)
+	VUNPCKLPD    Y6, Y5, Y5
+	VMULPD       Y5, Y3, Y3
+	VADDPD       Y0, Y3, Y0
+	VMOVUPD      constants<>+192(SB), Y3
+	VBLENDVPS    Y1, Y0, Y3, Y0
 	VANDPD       Y2, Y0, Y0
 	VMOVUPD      416(SP), Y1
 	VEXTRACTF128 $0x01, Y1, X14
@@ -1159,78 +1167,87 @@ loop:
 	VMULPD       Y1, Y0, Y1
 	VMOVUPD      320(SP), Y2
 	VADDPD       Y1, Y2, Y1
-	VMOVUPD      288(SP), Y2
+	VMOVUPD      96(SP), Y2
 	VMULPD       Y2, Y0, Y2
-	VMOVUPD      64(SP), Y4
-	VADDPD       Y2, Y4, Y2
-	VMOVUPD      constants<>+96(SB), Y4
-	VANDPD       Y4, Y1, Y4
-	VMOVUPD      constants<>+96(SB), Y6
-	VANDPD       Y6, Y2, Y6
-	VADDPD       Y6, Y4, Y4
-	VMOVUPD      constants<>+352(SB), Y6
-	VADDPD       Y6, Y4, Y4
-	VDIVPD       Y4, Y2, Y4
-	VXORPD       Y6, Y6, Y6
-	VCMPPD       $0x01, Y6, Y1, Y1
-	VMOVUPD      constants<>+384(SB), Y6
-	VMOVUPD      Y9, 576(SP)
-	VMOVUPD      constants<>+256(SB), Y9
-	VANDPD       Y9, Y2, Y2
-	VORPD        Y2, Y6, Y2
-	VSUBPD       Y4, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y4, Y1
-	VMOVUPD      224(SP), Y2
-	VMOVUPD      256(SP), Y4
-	VUNPCKLPD    Y4, Y2, Y6
-	VUNPCKHPD    Y4, Y2, Y2
-	VCMPPD       $0x02, Y0, Y6, Y4
-	VCMPPD       $0x02, Y2, Y0, Y2
-	VANDPD       Y2, Y4, Y2
-	VMOVUPD      192(SP), Y4
-	VANDPD       Y2, Y4, Y2
-	VMOVUPD      160(SP), Y4
-	VMULPD       Y4, Y0, Y4
-	VMOVUPD      96(SP), Y6
-	VADDPD       Y4, Y6, Y4
-	VMOVUPD      32(SP), Y6
-	VMOVUPD      128(SP), Y9
-	VUNPCKHPD    Y9, Y6, Y6
-	VMULPD       Y6, Y4, Y4
-	VUNPCKLPD    Y3, Y13, Y6
-	VSUBPD       Y6, Y1, Y1
-	VMOVUPD      constants<>+96(SB), Y6
-	VANDPD       Y6, Y1, Y6
-	VMOVUPD      480(SP), Y9
-	VUNPCKLPD    Y9, Y11, Y0
-	VCMPPD       $0x01, Y0, Y6, Y0
-	VMOVUPD      Y0, 608(SP)
-	VMOVUPD      512(SP), Y0
-	VUNPCKLPD    Y8, Y0, Y0
-	VCMPPD       $0x02, Y0, Y6, Y0
-	VANDPD       Y0, Y2, Y0
-	VUNPCKLPD    Y12, Y5, Y2
-	VMULPD       Y2, Y1, Y1
-	VUNPCKLPD    Y7, Y10, Y2
-	VADDPD       Y2, Y1, Y1
-	VROUNDPD     $0x09, Y1, Y1
-	VUNPCKHPD    Y3, Y13, Y2
-	VSUBPD       Y2, Y4, Y2
+	VMOVUPD      64(SP), Y3
+	VADDPD       Y2, Y3, Y2
 	VMOVUPD      constants<>+96(SB), Y3
-	VANDPD       Y3, Y2, Y3
-	VUNPCKHPD    Y9, Y11, Y4
-	VCMPPD       $0x01, Y4, Y3, Y4
-	VMOVUPD      512(SP), Y6
-	VUNPCKHPD    Y8, Y6, Y6
-	VCMPPD       $0x02, Y6, Y3, Y3
-	VANDPD       Y3, Y0, Y0
-	VUNPCKHPD    Y12, Y5, Y3
-	VMULPD       Y3, Y2, Y2
-	VUNPCKHPD    Y7, Y10, Y3
+	VANDPD       Y3, Y1, Y3
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y2, Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVUPD      constants<>+352(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VDIVPD       Y3, Y2, Y3
+	VXORPD       Y5, Y5, Y5
+	VCMPPD       $0x01, Y5, Y1, Y5
+	VMOVUPD      Y6, 576(SP)
+	VMOVUPD      constants<>+384(SB), Y6
+	VMOVUPD      Y7, 608(SP)
+	VMOVUPD      constants<>+256(SB), Y7
+	VANDPD       Y7, Y2, Y7
+	VORPD        Y7, Y6, Y6
+	VSUBPD       Y3, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y3, Y3
+	VMOVUPD      constants<>+416(SB), Y5
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VCMPPD       $0x01, Y1, Y5, Y1
+	VANDPD       Y1, Y3, Y1
+	VMOVUPD      256(SP), Y2
+	VMOVUPD      288(SP), Y3
+	VUNPCKLPD    Y3, Y2, Y5
+	VUNPCKHPD    Y3, Y2, Y2
+	VCMPPD       $0x02, Y0, Y5, Y3
+	VCMPPD       $0x02, Y2, Y0, Y2
+	VANDPD       Y2, Y3, Y2
+	VMOVUPD      224(SP), Y3
+	VANDPD       Y2, Y3, Y2
+	VMOVUPD      192(SP), Y3
+	VMULPD       Y3, Y0, Y3
+	VMOVUPD      160(SP), Y5
+	VADDPD       Y3, Y5, Y3
+	VMOVUPD      32(SP), Y5
+	VMOVUPD      128(SP), Y6
+	VUNPCKHPD    Y6, Y5, Y5
+	VMULPD       Y5, Y3, Y3
+	VUNPCKLPD    Y13, Y12, Y5
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y1, Y5
+	VMOVUPD      480(SP), Y6
+	VUNPCKLPD    Y11, Y6, Y7
+	VCMPPD       $0x01, Y7, Y5, Y7
+	VMOVUPD      512(SP), Y0
+	VMOVUPD      Y7, 640(SP)
+	VUNPCKLPD    Y8, Y0, Y7
+	VCMPPD       $0x02, Y7, Y5, Y5
+	VANDPD       Y5, Y2, Y2
+	VUNPCKLPD    Y9, Y4, Y5
+	VMULPD       Y5, Y1, Y1
+	VMOVUPD      608(SP), Y5
+	VUNPCKLPD    Y5, Y10, Y7
+	VADDPD       Y7, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
+	VUNPCKHPD    Y13, Y12, Y7
+	VSUBPD       Y7, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y3, Y7
+	VUNPCKHPD    Y11, Y6, Y6
+	VCMPPD       $0x01, Y6, Y7, Y6
+	VUNPCKHPD    Y8, Y0, Y0
+	VCMPPD       $0x02, Y0, Y7, Y0
+	VANDPD       Y0, Y2, Y0
+	VUNPCKHPD    Y9, Y4, Y2
+	VMULPD       Y2, Y3, Y2
+	VUNPCKHPD    Y5, Y10, Y3
 	VADDPD       Y3, Y2, Y2
 	VROUNDPD     $0x09, Y2, Y2
-	VMOVUPD      608(SP), Y3
-	VANDPD       Y4, Y3, Y3
+	VMOVUPD      640(SP), Y3
+	VANDPD       Y6, Y3, Y3
 	VMOVUPD      544(SP), Y4
 	VMOVUPD      576(SP), Y5
 	VUNPCKLPD    Y5, Y4, Y4
@@ -1742,7 +1759,7 @@ loop:
 	VMOVUPD      Surface_Tube+0(R9), X3
 	VINSERTF128  $0x01, Surface_Tube+0(R11), Y3, Y3
 	VUNPCKLPD    Y3, Y2, Y4
-	VMOVUPD      constants<>+416(SB), Y5
+	VMOVUPD      constants<>+448(SB), Y5
 	VMULPD       Y5, Y4, Y4
 	VMOVUPD      constants<>+192(SB), Y5
 	VMOVUPD      constants<>+224(SB), Y9
@@ -1787,7 +1804,7 @@ loop:
 	VMOVUPD      Y2, 160(SP)
 	VUNPCKLPD    Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
-	VMOVUPD      constants<>+448(SB), Y2
+	VMOVUPD      constants<>+480(SB), Y2
 	VMULPD       Y2, Y0, Y0
 	VMULPD       Y0, Y0, Y0
 	VMULPD       Y12, Y12, Y2
@@ -1881,24 +1898,24 @@ loop:
 	VMULPD       Y6, Y3, Y2
 	VADDPD       Y2, Y2, Y2
 	VMULPD       Y3, Y3, Y3
-	VMOVUPD      constants<>+480(SB), Y6
+	VMOVUPD      constants<>+512(SB), Y6
 	VMULPD       Y12, Y6, Y6
 	VADDPD       Y6, Y1, Y6
-	VMOVUPD      constants<>+512(SB), Y13
+	VMOVUPD      constants<>+544(SB), Y13
 	VMULPD       Y12, Y13, Y13
 	VADDPD       Y13, Y1, Y13
 	VMOVUPD      Y4, 352(SP)
-	VMOVUPD      constants<>+544(SB), Y4
+	VMOVUPD      constants<>+576(SB), Y4
 	VMULPD       Y0, Y4, Y4
 	VADDPD       Y4, Y13, Y4
-	VMOVUPD      constants<>+576(SB), Y13
+	VMOVUPD      constants<>+608(SB), Y13
 	VMULPD       Y12, Y13, Y13
 	VADDPD       Y13, Y1, Y13
 	VMOVUPD      Y10, 384(SP)
-	VMOVUPD      constants<>+512(SB), Y10
+	VMOVUPD      constants<>+544(SB), Y10
 	VMULPD       Y0, Y10, Y10
 	VADDPD       Y10, Y13, Y10
-	VMOVUPD      constants<>+480(SB), Y13
+	VMOVUPD      constants<>+512(SB), Y13
 	VMULPD       Y2, Y13, Y13
 	VADDPD       Y13, Y10, Y10
 	VADDPD       Y12, Y1, Y13
@@ -1936,7 +1953,7 @@ loop:
 	VMOVUPD      constants<>+192(SB), Y12
 	VANDPD       Y12, Y11, Y12
 	VADDPD       Y12, Y8, Y8
-	VMOVUPD      constants<>+608(SB), Y12
+	VMOVUPD      constants<>+640(SB), Y12
 	VMOVUPD      Y8, 608(SP)
 	VMOVUPD      constants<>+384(SB), Y8
 	VBLENDVPS    Y9, Y8, Y12, Y8
@@ -1955,7 +1972,7 @@ loop:
 	VSUBPD       Y3, Y8, Y3
 	VDIVPD       Y3, Y8, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+480(SB), Y3
+	VMOVUPD      constants<>+512(SB), Y3
 	VMULPD       Y2, Y3, Y2
 	VXORPD       Y3, Y3, Y3
 	VMOVUPD      constants<>+192(SB), Y7
@@ -1966,24 +1983,24 @@ loop:
 	VBLENDVPS    Y9, Y6, Y3, Y3
 	VBLENDVPS    Y9, Y4, Y7, Y4
 	VBLENDVPS    Y9, Y10, Y5, Y5
-	VMOVUPD      constants<>+608(SB), Y6
+	VMOVUPD      constants<>+640(SB), Y6
 	VBLENDVPS    Y11, Y6, Y3, Y3
 	VBLENDVPS    Y11, Y10, Y4, Y4
 	VBLENDVPS    Y11, Y13, Y5, Y5
 	VSUBPD       Y5, Y4, Y5
 	VDIVPD       Y5, Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	VMOVUPD      constants<>+480(SB), Y4
+	VMOVUPD      constants<>+512(SB), Y4
 	VMULPD       Y3, Y4, Y3
 	VMOVUPD      constants<>+384(SB), Y4
 	VMULPD       Y0, Y4, Y4
-	VMOVUPD      constants<>+608(SB), Y5
+	VMOVUPD      constants<>+640(SB), Y5
 	VMOVUPD      672(SP), Y6
 	VMULPD       Y6, Y5, Y5
-	VMOVUPD      constants<>+640(SB), Y7
+	VMOVUPD      constants<>+672(SB), Y7
 	VMOVUPD      640(SP), Y8
 	VMULPD       Y8, Y7, Y7
-	VMOVUPD      constants<>+672(SB), Y9
+	VMOVUPD      constants<>+704(SB), Y9
 	VMULPD       Y8, Y9, Y9
 	VMULPD       Y2, Y8, Y10
 	VADDPD       Y6, Y10, Y10
@@ -2136,7 +2153,7 @@ loop:
 	VSUBPD       Y9, Y10, Y9
 	VDIVPD       Y9, Y12, Y9
 	VSUBPD       Y9, Y3, Y3
-	VMOVUPD      constants<>+608(SB), Y9
+	VMOVUPD      constants<>+640(SB), Y9
 	VMOVUPD      608(SP), Y10
 	VCMPPD       $0x01, Y9, Y10, Y9
 	VMULPD       Y2, Y7, Y12
@@ -2158,7 +2175,7 @@ loop:
 	VMOVUPD      Y1, 736(SP)
 	VMOVUPD      constants<>+96(SB), Y1
 	VANDPD       Y1, Y13, Y1
-	VMOVUPD      constants<>+704(SB), Y6
+	VMOVUPD      constants<>+736(SB), Y6
 	VCMPPD       $0x01, Y6, Y1, Y1
 	VANDPD       Y1, Y9, Y1
 	VMULPD       Y13, Y13, Y6
@@ -2202,7 +2219,7 @@ loop:
 	VSUBPD       Y4, Y3, Y6
 	VMOVUPD      constants<>+96(SB), Y7
 	VANDPD       Y7, Y4, Y7
-	VMOVUPD      constants<>+704(SB), Y8
+	VMOVUPD      constants<>+736(SB), Y8
 	VCMPPD       $0x01, Y8, Y7, Y7
 	VANDPD       Y7, Y1, Y1
 	VMULPD       Y4, Y4, Y4
@@ -2228,7 +2245,7 @@ loop:
 	VMOVUPD      constants<>+384(SB), Y1
 	VMOVUPD      608(SP), Y2
 	VCMPPD       $0x01, Y1, Y2, Y1
-	VMOVUPD      constants<>+736(SB), Y3
+	VMOVUPD      constants<>+768(SB), Y3
 	VSUBPD       Y10, Y6, Y4
 	VCMPPD       $0x01, Y4, Y3, Y3
 	VORPD        Y3, Y1, Y1
@@ -2665,11 +2682,11 @@ loop:
 	VADDPD       Y3, Y2, Y2
 	VMULPD       Y5, Y5, Y3
 	VADDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+768(SB), Y3
+	VMOVUPD      constants<>+800(SB), Y3
 	VMULPD       Y3, Y2, Y2
 	VMULPD       Y1, Y1, Y3
 	VCMPPD       $0x02, Y3, Y2, Y2
-	VMOVUPD      constants<>+800(SB), Y3
+	VMOVUPD      constants<>+832(SB), Y3
 	VDIVPD       Y1, Y3, Y1
 	VXORPD       Y3, Y3, Y3
 	VMULPD       Y7, Y8, Y5
@@ -2706,7 +2723,7 @@ loop:
 	VCMPPD       $0x02, Y3, Y1, Y3
 	VANDPD       Y3, Y4, Y3
 	VANDPD       Y3, Y2, Y2
-	VMOVUPD      constants<>+832(SB), Y3
+	VMOVUPD      constants<>+864(SB), Y3
 	VCMPPD       $0x02, Y0, Y3, Y3
 	VANDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y1, X14
@@ -2714,7 +2731,7 @@ loop:
 	VMOVHPD      X1, Slot_T+0(DX)
 	VMOVSD       X14, Slot_T+0(SI)
 	VMOVHPD      X14, Slot_T+0(DI)
-	VMOVUPD      constants<>+864(SB), Y1
+	VMOVUPD      constants<>+896(SB), Y1
 	VCMPPD       $0x01, Y1, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VMOVUPD      constants<>+384(SB), Y3
@@ -2811,7 +2828,7 @@ loop:
 	VADDPD       Y7, Y10, Y7
 	VMULPD       Y12, Y4, Y10
 	VADDPD       Y10, Y7, Y7
-	VMOVUPD      constants<>+800(SB), Y10
+	VMOVUPD      constants<>+832(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y12
 	VMOVUPD      constants<>+256(SB), Y13
 	VANDPD       Y13, Y7, Y13
@@ -2844,7 +2861,7 @@ loop:
 	VADDPD       Y11, Y9, Y9
 	VMULPD       Y10, Y4, Y10
 	VADDPD       Y10, Y9, Y9
-	VMOVUPD      constants<>+800(SB), Y10
+	VMOVUPD      constants<>+832(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y11
 	VMOVUPD      constants<>+256(SB), Y12
 	VANDPD       Y12, Y9, Y12
@@ -2880,7 +2897,7 @@ loop:
 	VADDPD       Y3, Y2, Y2
 	VMULPD       Y0, Y4, Y0
 	VADDPD       Y0, Y2, Y0
-	VMOVUPD      constants<>+800(SB), Y2
+	VMOVUPD      constants<>+832(SB), Y2
 	VMOVUPD      constants<>+224(SB), Y3
 	VMOVUPD      constants<>+256(SB), Y4
 	VANDPD       Y4, Y0, Y4
@@ -2895,7 +2912,7 @@ loop:
 	VADDPD       Y2, Y1, Y1
 	VMINPD       Y1, Y6, Y1
 	VADDPD       Y1, Y3, Y2
-	VMOVUPD      constants<>+512(SB), Y4
+	VMOVUPD      constants<>+544(SB), Y4
 	VMULPD       Y4, Y2, Y2
 	VCMPPD       $0x02, Y1, Y3, Y1
 	VMULPD       Y7, Y2, Y3
@@ -3510,132 +3527,148 @@ loop:
 	VADDPD       Y12, Y11, Y11
 	VDIVPD       Y11, Y10, Y11
 	VXORPD       Y12, Y12, Y12
-	VCMPPD       $0x01, Y12, Y7, Y7
-	VMOVUPD      constants<>+384(SB), Y12
-	VMOVUPD      constants<>+256(SB), Y13
-	VANDPD       Y13, Y10, Y10
-	VORPD        Y10, Y12, Y10
-	VSUBPD       Y11, Y10, Y10
-	VBLENDVPS    Y7, Y10, Y11, Y7
-	VMOVUPD      Packet_Range+0(R9), Y10
-	VMOVUPD      Packet_Range+512(R9), Y11
-	VCMPPD       $0x02, Y3, Y10, Y10
-	VCMPPD       $0x02, Y11, Y3, Y11
-	VANDPD       Y11, Y10, Y10
-	VANDPD       Y10, Y9, Y10
-	VMULPD       Y1, Y3, Y11
-	VADDPD       Y11, Y0, Y11
-	VBROADCASTSD Surface_Cone+24(SI), Y12
-	VMULPD       Y12, Y11, Y11
-	VBROADCASTSD Surface_Grid+0(SI), Y12
-	VSUBPD       Y12, Y7, Y7
+	VCMPPD       $0x01, Y12, Y7, Y12
+	VMOVUPD      constants<>+384(SB), Y13
+	VMOVUPD      Y8, (SP)
+	VMOVUPD      constants<>+256(SB), Y8
+	VANDPD       Y8, Y10, Y8
+	VORPD        Y8, Y13, Y8
+	VSUBPD       Y11, Y8, Y8
+	VBLENDVPS    Y12, Y8, Y11, Y8
+	VMOVUPD      constants<>+416(SB), Y11
 	VMOVUPD      constants<>+96(SB), Y12
-	VANDPD       Y12, Y7, Y12
-	VBROADCASTSD Surface_Grid+16(SI), Y13
-	VCMPPD       $0x01, Y13, Y12, Y13
-	VMOVUPD      Y0, (SP)
-	VBROADCASTSD Surface_Grid+32(SI), Y0
-	VCMPPD       $0x02, Y0, Y12, Y0
-	VANDPD       Y0, Y10, Y0
-	VBROADCASTSD Surface_Grid+48(SI), Y10
-	VMULPD       Y10, Y7, Y7
-	VBROADCASTSD Surface_Grid+64(SI), Y10
+	VANDPD       Y12, Y7, Y7
+	VMOVUPD      constants<>+96(SB), Y12
+	VANDPD       Y12, Y10, Y10
 	VADDPD       Y10, Y7, Y7
+	VCMPPD       $0x01, Y7, Y11, Y7
+	VANDPD       Y7, Y8, Y7
+	VMOVUPD      Packet_Range+0(R9), Y8
+	VMOVUPD      Packet_Range+512(R9), Y10
+	VCMPPD       $0x02, Y3, Y8, Y8
+	VCMPPD       $0x02, Y10, Y3, Y10
+	VANDPD       Y10, Y8, Y8
+	VANDPD       Y8, Y9, Y8
+	VMULPD       Y1, Y3, Y10
+	VADDPD       Y10, Y0, Y10
+	VBROADCASTSD Surface_Cone+24(SI), Y11
+	VMULPD       Y11, Y10, Y10
+	VBROADCASTSD Surface_Grid+0(SI), Y11
+	VSUBPD       Y11, Y7, Y7
+	VMOVUPD      constants<>+96(SB), Y11
+	VANDPD       Y11, Y7, Y11
+	VBROADCASTSD Surface_Grid+16(SI), Y12
+	VCMPPD       $0x01, Y12, Y11, Y12
+	VBROADCASTSD Surface_Grid+32(SI), Y13
+	VCMPPD       $0x02, Y13, Y11, Y11
+	VANDPD       Y11, Y8, Y8
+	VBROADCASTSD Surface_Grid+48(SI), Y11
+	VMULPD       Y11, Y7, Y7
+	VBROADCASTSD Surface_Grid+64(SI), Y11
+	VADDPD       Y11, Y7, Y7
 	VROUNDPD     $0x09, Y7, Y7
-	VBROADCASTSD Surface_Grid+8(SI), Y10
-	VSUBPD       Y10, Y11, Y10
+	VBROADCASTSD Surface_Grid+8(SI), Y11
+	VSUBPD       Y11, Y10, Y10
 	VMOVUPD      constants<>+96(SB), Y11
 	VANDPD       Y11, Y10, Y11
-	VBROADCASTSD Surface_Grid+24(SI), Y12
-	VCMPPD       $0x01, Y12, Y11, Y12
-	VMOVUPD      Y1, 32(SP)
-	VBROADCASTSD Surface_Grid+40(SI), Y1
-	VCMPPD       $0x02, Y1, Y11, Y1
-	VANDPD       Y1, Y0, Y0
-	VBROADCASTSD Surface_Grid+56(SI), Y1
-	VMULPD       Y1, Y10, Y1
+	VBROADCASTSD Surface_Grid+24(SI), Y13
+	VCMPPD       $0x01, Y13, Y11, Y13
+	VMOVUPD      Y0, 32(SP)
+	VBROADCASTSD Surface_Grid+40(SI), Y0
+	VCMPPD       $0x02, Y0, Y11, Y0
+	VANDPD       Y0, Y8, Y0
+	VBROADCASTSD Surface_Grid+56(SI), Y8
+	VMULPD       Y8, Y10, Y8
 	VBROADCASTSD Surface_Grid+72(SI), Y10
-	VADDPD       Y10, Y1, Y1
-	VROUNDPD     $0x09, Y1, Y1
-	VANDPD       Y12, Y13, Y10
+	VADDPD       Y10, Y8, Y8
+	VROUNDPD     $0x09, Y8, Y8
+	VANDPD       Y13, Y12, Y10
 	VBROADCASTSD Surface_Grid+80(SI), Y11
-	VMULPD       Y11, Y1, Y1
-	VADDPD       Y7, Y1, Y1
-	VMOVUPD      constants<>+192(SB), Y7
-	VBLENDVPS    Y10, Y1, Y7, Y1
-	VANDPD       Y0, Y1, Y1
+	VMULPD       Y11, Y8, Y8
+	VADDPD       Y7, Y8, Y7
+	VMOVUPD      constants<>+192(SB), Y8
+	VBLENDVPS    Y10, Y7, Y8, Y7
+	VANDPD       Y0, Y7, Y7
 	VMOVUPD      Y3, Packet_T+0(R9)
-	VMOVUPD      Y1, Packet_Cell+0(R9)
-	VMULPD       Y6, Y4, Y1
-	VADDPD       Y1, Y5, Y1
+	VMOVUPD      Y7, Packet_Cell+0(R9)
+	VMULPD       Y6, Y4, Y3
+	VADDPD       Y3, Y5, Y3
 	VMULPD       Y2, Y4, Y2
-	VADDPD       Y2, Y8, Y2
-	VMOVUPD      constants<>+96(SB), Y3
-	VANDPD       Y3, Y1, Y3
+	VMOVUPD      (SP), Y5
+	VADDPD       Y2, Y5, Y2
+	VMOVUPD      constants<>+96(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VMOVUPD      constants<>+96(SB), Y6
+	VANDPD       Y6, Y2, Y6
+	VADDPD       Y6, Y5, Y5
+	VMOVUPD      constants<>+352(SB), Y6
+	VADDPD       Y6, Y5, Y5
+	VDIVPD       Y5, Y2, Y5
+	VXORPD       Y6, Y6, Y6
+	VCMPPD       $0x01, Y6, Y3, Y6
+	VMOVUPD      constants<>+384(SB), Y7
+	VMOVUPD      constants<>+256(SB), Y8
+	VANDPD       Y8, Y2, Y8
+	VORPD        Y8, Y7, Y7
+	VSUBPD       Y5, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMOVUPD      constants<>+416(SB), Y6
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y3, Y3
+	VMOVUPD      constants<>+96(SB), Y7
+	VANDPD       Y7, Y2, Y2
+	VADDPD       Y2, Y3, Y2
+	VCMPPD       $0x01, Y2, Y6, Y2
+	VANDPD       Y2, Y5, Y2
+	VMOVUPD      Packet_Range+0(R9), Y3
+	VMOVUPD      Packet_Range+512(R9), Y5
+	VCMPPD       $0x02, Y4, Y3, Y3
+	VCMPPD       $0x02, Y5, Y4, Y5
+	VANDPD       Y5, Y3, Y3
+	VANDPD       Y3, Y9, Y3
+	VMULPD       Y1, Y4, Y1
+	VMOVUPD      32(SP), Y5
+	VADDPD       Y1, Y5, Y1
+	VBROADCASTSD Surface_Cone+24(SI), Y5
+	VMULPD       Y5, Y1, Y1
+	VBROADCASTSD Surface_Grid+0(SI), Y5
+	VSUBPD       Y5, Y2, Y2
 	VMOVUPD      constants<>+96(SB), Y5
 	VANDPD       Y5, Y2, Y5
-	VADDPD       Y5, Y3, Y3
-	VMOVUPD      constants<>+352(SB), Y5
-	VADDPD       Y5, Y3, Y3
-	VDIVPD       Y3, Y2, Y3
-	VXORPD       Y5, Y5, Y5
-	VCMPPD       $0x01, Y5, Y1, Y1
-	VMOVUPD      constants<>+384(SB), Y5
-	VMOVUPD      constants<>+256(SB), Y6
-	VANDPD       Y6, Y2, Y2
-	VORPD        Y2, Y5, Y2
-	VSUBPD       Y3, Y2, Y2
-	VBLENDVPS    Y1, Y2, Y3, Y1
-	VMOVUPD      Packet_Range+0(R9), Y2
-	VMOVUPD      Packet_Range+512(R9), Y3
-	VCMPPD       $0x02, Y4, Y2, Y2
-	VCMPPD       $0x02, Y3, Y4, Y3
-	VANDPD       Y3, Y2, Y2
-	VANDPD       Y2, Y9, Y2
-	VMOVUPD      32(SP), Y3
-	VMULPD       Y3, Y4, Y3
-	VMOVUPD      (SP), Y5
-	VADDPD       Y3, Y5, Y3
-	VBROADCASTSD Surface_Cone+24(SI), Y5
-	VMULPD       Y5, Y3, Y3
-	VBROADCASTSD Surface_Grid+0(SI), Y5
-	VSUBPD       Y5, Y1, Y1
-	VMOVUPD      constants<>+96(SB), Y5
-	VANDPD       Y5, Y1, Y5
 	VBROADCASTSD Surface_Grid+16(SI), Y6
 	VCMPPD       $0x01, Y6, Y5, Y6
 	VBROADCASTSD Surface_Grid+32(SI), Y7
 	VCMPPD       $0x02, Y7, Y5, Y5
-	VANDPD       Y5, Y2, Y2
+	VANDPD       Y5, Y3, Y3
 	VBROADCASTSD Surface_Grid+48(SI), Y5
-	VMULPD       Y5, Y1, Y1
+	VMULPD       Y5, Y2, Y2
 	VBROADCASTSD Surface_Grid+64(SI), Y5
-	VADDPD       Y5, Y1, Y1
-	VROUNDPD     $0x09, Y1, Y1
+	VADDPD       Y5, Y2, Y2
+	VROUNDPD     $0x09, Y2, Y2
 	VBROADCASTSD Surface_Grid+8(SI), Y5
-	VSUBPD       Y5, Y3, Y3
+	VSUBPD       Y5, Y1, Y1
 	VMOVUPD      constants<>+96(SB), Y5
-	VANDPD       Y5, Y3, Y5
+	VANDPD       Y5, Y1, Y5
 	VBROADCASTSD Surface_Grid+24(SI), Y7
 	VCMPPD       $0x01, Y7, Y5, Y7
 	VBROADCASTSD Surface_Grid+40(SI), Y8
 	VCMPPD       $0x02, Y8, Y5, Y5
-	VANDPD       Y5, Y2, Y2
+	VANDPD       Y5, Y3, Y3
 	VBROADCASTSD Surface_Grid+56(SI), Y5
-	VMULPD       Y5, Y3, Y3
+	VMULPD       Y5, Y1, Y1
 	VBROADCASTSD Surface_Grid+72(SI), Y5
-	VADDPD       Y5, Y3, Y3
-	VROUNDPD     $0x09, Y3, Y3
+	VADDPD       Y5, Y1, Y1
+	VROUNDPD     $0x09, Y1, Y1
 	VANDPD       Y7, Y6, Y5
 	VBROADCASTSD Surface_Grid+80(SI), Y6
-	VMULPD       Y6, Y3, Y3
-	VADDPD       Y1, Y3, Y1
-	VMOVUPD      constants<>+192(SB), Y3
-	VBLENDVPS    Y5, Y1, Y3, Y1
-	VANDPD       Y2, Y1, Y1
+	VMULPD       Y6, Y1, Y1
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      constants<>+192(SB), Y2
+	VBLENDVPS    Y5, Y1, Y2, Y1
+	VANDPD       Y3, Y1, Y1
 	VMOVUPD      Y4, Packet_T+512(R9)
 	VMOVUPD      Y1, Packet_Cell+512(R9)
-	VORPD        Y2, Y0, Y0
+	VORPD        Y3, Y0, Y0
 	VMOVMSKPD    Y0, R13
 	SHLXQ        R8, R13, R13
 	ORQ          R13, R12
@@ -3972,7 +4005,7 @@ loop:
 	VMULPD       Y12, Y5, Y2
 	VADDPD       Y2, Y1, Y1
 	VBROADCASTSD Surface_Tube+0(SI), Y2
-	VMOVUPD      constants<>+416(SB), Y3
+	VMOVUPD      constants<>+448(SB), Y3
 	VMULPD       Y3, Y2, Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      constants<>+224(SB), Y4
@@ -4004,7 +4037,7 @@ loop:
 	VMOVUPD      Y0, (SP)
 	VBROADCASTSD Surface_Tube+0(SI), Y0
 	VADDPD       Y0, Y13, Y0
-	VMOVUPD      constants<>+448(SB), Y13
+	VMOVUPD      constants<>+480(SB), Y13
 	VMULPD       Y13, Y0, Y0
 	VMULPD       Y0, Y0, Y0
 	VMULPD       Y8, Y8, Y8
@@ -4087,24 +4120,24 @@ loop:
 	VMULPD       Y0, Y12, Y0
 	VADDPD       Y0, Y0, Y0
 	VMULPD       Y12, Y12, Y11
-	VMOVUPD      constants<>+480(SB), Y12
+	VMOVUPD      constants<>+512(SB), Y12
 	VMULPD       Y10, Y12, Y12
 	VADDPD       Y12, Y9, Y12
-	VMOVUPD      constants<>+512(SB), Y13
+	VMOVUPD      constants<>+544(SB), Y13
 	VMULPD       Y10, Y13, Y13
 	VADDPD       Y13, Y9, Y13
 	VMOVUPD      Y2, 96(SP)
-	VMOVUPD      constants<>+544(SB), Y2
+	VMOVUPD      constants<>+576(SB), Y2
 	VMULPD       Y8, Y2, Y2
 	VADDPD       Y2, Y13, Y2
-	VMOVUPD      constants<>+576(SB), Y13
+	VMOVUPD      constants<>+608(SB), Y13
 	VMULPD       Y10, Y13, Y13
 	VADDPD       Y13, Y9, Y13
 	VMOVUPD      Y5, 128(SP)
-	VMOVUPD      constants<>+512(SB), Y5
+	VMOVUPD      constants<>+544(SB), Y5
 	VMULPD       Y8, Y5, Y5
 	VADDPD       Y5, Y13, Y5
-	VMOVUPD      constants<>+480(SB), Y13
+	VMOVUPD      constants<>+512(SB), Y13
 	VMULPD       Y0, Y13, Y13
 	VADDPD       Y13, Y5, Y5
 	VADDPD       Y10, Y9, Y13
@@ -4142,7 +4175,7 @@ loop:
 	VMOVUPD      constants<>+192(SB), Y10
 	VANDPD       Y10, Y7, Y10
 	VADDPD       Y10, Y1, Y1
-	VMOVUPD      constants<>+608(SB), Y10
+	VMOVUPD      constants<>+640(SB), Y10
 	VMOVUPD      Y1, 352(SP)
 	VMOVUPD      constants<>+384(SB), Y1
 	VBLENDVPS    Y6, Y1, Y10, Y1
@@ -4161,7 +4194,7 @@ loop:
 	VSUBPD       Y4, Y1, Y4
 	VDIVPD       Y4, Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	VMOVUPD      constants<>+480(SB), Y1
+	VMOVUPD      constants<>+512(SB), Y1
 	VMULPD       Y0, Y1, Y0
 	VXORPD       Y1, Y1, Y1
 	VMOVUPD      constants<>+192(SB), Y4
@@ -4172,24 +4205,24 @@ loop:
 	VBLENDVPS    Y6, Y10, Y1, Y1
 	VBLENDVPS    Y6, Y2, Y4, Y2
 	VBLENDVPS    Y6, Y5, Y3, Y3
-	VMOVUPD      constants<>+608(SB), Y4
+	VMOVUPD      constants<>+640(SB), Y4
 	VBLENDVPS    Y7, Y4, Y1, Y1
 	VBLENDVPS    Y7, Y5, Y2, Y2
 	VBLENDVPS    Y7, Y13, Y3, Y3
 	VSUBPD       Y3, Y2, Y3
 	VDIVPD       Y3, Y2, Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+480(SB), Y2
+	VMOVUPD      constants<>+512(SB), Y2
 	VMULPD       Y1, Y2, Y1
 	VMOVUPD      constants<>+384(SB), Y2
 	VMULPD       Y8, Y2, Y2
-	VMOVUPD      constants<>+608(SB), Y3
+	VMOVUPD      constants<>+640(SB), Y3
 	VMOVUPD      416(SP), Y4
 	VMULPD       Y4, Y3, Y3
-	VMOVUPD      constants<>+640(SB), Y5
+	VMOVUPD      constants<>+672(SB), Y5
 	VMOVUPD      384(SP), Y6
 	VMULPD       Y6, Y5, Y5
-	VMOVUPD      constants<>+672(SB), Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VMULPD       Y6, Y7, Y7
 	VMULPD       Y0, Y6, Y10
 	VADDPD       Y4, Y10, Y10
@@ -4342,7 +4375,7 @@ loop:
 	VSUBPD       Y7, Y10, Y7
 	VDIVPD       Y7, Y12, Y7
 	VSUBPD       Y7, Y1, Y1
-	VMOVUPD      constants<>+608(SB), Y7
+	VMOVUPD      constants<>+640(SB), Y7
 	VMOVUPD      352(SP), Y10
 	VCMPPD       $0x01, Y7, Y10, Y7
 	VMULPD       Y0, Y5, Y12
@@ -4364,7 +4397,7 @@ loop:
 	VMOVUPD      Y9, 480(SP)
 	VMOVUPD      constants<>+96(SB), Y9
 	VANDPD       Y9, Y13, Y9
-	VMOVUPD      constants<>+704(SB), Y4
+	VMOVUPD      constants<>+736(SB), Y4
 	VCMPPD       $0x01, Y4, Y9, Y4
 	VANDPD       Y4, Y7, Y4
 	VMULPD       Y13, Y13, Y7
@@ -4408,7 +4441,7 @@ loop:
 	VSUBPD       Y4, Y1, Y5
 	VMOVUPD      constants<>+96(SB), Y6
 	VANDPD       Y6, Y4, Y6
-	VMOVUPD      constants<>+704(SB), Y7
+	VMOVUPD      constants<>+736(SB), Y7
 	VCMPPD       $0x01, Y7, Y6, Y6
 	VANDPD       Y6, Y0, Y0
 	VMULPD       Y4, Y4, Y4
@@ -4434,7 +4467,7 @@ loop:
 	VMOVUPD      constants<>+384(SB), Y1
 	VMOVUPD      352(SP), Y2
 	VCMPPD       $0x01, Y1, Y2, Y1
-	VMOVUPD      constants<>+736(SB), Y3
+	VMOVUPD      constants<>+768(SB), Y3
 	VSUBPD       Y10, Y5, Y4
 	VCMPPD       $0x01, Y4, Y3, Y3
 	VORPD        Y3, Y1, Y1
@@ -4755,11 +4788,11 @@ loop:
 	VADDPD       Y5, Y1, Y1
 	VMULPD       Y4, Y4, Y4
 	VADDPD       Y4, Y1, Y1
-	VMOVUPD      constants<>+768(SB), Y4
+	VMOVUPD      constants<>+800(SB), Y4
 	VMULPD       Y4, Y1, Y1
 	VMULPD       Y3, Y3, Y4
 	VCMPPD       $0x02, Y4, Y1, Y1
-	VMOVUPD      constants<>+800(SB), Y4
+	VMOVUPD      constants<>+832(SB), Y4
 	VDIVPD       Y3, Y4, Y3
 	VXORPD       Y4, Y4, Y4
 	VMULPD       Y8, Y6, Y5
@@ -4792,11 +4825,11 @@ loop:
 	VCMPPD       $0x02, Y4, Y2, Y4
 	VANDPD       Y4, Y3, Y3
 	VANDPD       Y3, Y1, Y1
-	VMOVUPD      constants<>+832(SB), Y3
+	VMOVUPD      constants<>+864(SB), Y3
 	VCMPPD       $0x02, Y0, Y3, Y3
 	VANDPD       Y3, Y1, Y1
 	VMOVUPD      Y2, Packet_T+0(R9)
-	VMOVUPD      constants<>+864(SB), Y2
+	VMOVUPD      constants<>+896(SB), Y2
 	VCMPPD       $0x01, Y2, Y0, Y0
 	VMOVUPD      constants<>+192(SB), Y2
 	VMOVUPD      constants<>+384(SB), Y3
@@ -4857,7 +4890,7 @@ loop:
 	VADDPD       Y9, Y8, Y8
 	VMULPD       Y10, Y5, Y9
 	VADDPD       Y9, Y8, Y8
-	VMOVUPD      constants<>+800(SB), Y9
+	VMOVUPD      constants<>+832(SB), Y9
 	VMOVUPD      constants<>+224(SB), Y10
 	VMOVUPD      constants<>+256(SB), Y12
 	VANDPD       Y12, Y8, Y12
@@ -4885,7 +4918,7 @@ loop:
 	VADDPD       Y10, Y9, Y9
 	VMULPD       Y12, Y5, Y10
 	VADDPD       Y10, Y9, Y9
-	VMOVUPD      constants<>+800(SB), Y10
+	VMOVUPD      constants<>+832(SB), Y10
 	VMOVUPD      constants<>+224(SB), Y12
 	VMOVUPD      constants<>+256(SB), Y13
 	VANDPD       Y13, Y9, Y13
@@ -4912,7 +4945,7 @@ loop:
 	VADDPD       Y2, Y1, Y1
 	VMULPD       Y13, Y5, Y2
 	VADDPD       Y2, Y1, Y1
-	VMOVUPD      constants<>+800(SB), Y2
+	VMOVUPD      constants<>+832(SB), Y2
 	VMOVUPD      constants<>+224(SB), Y3
 	VMOVUPD      constants<>+256(SB), Y4
 	VANDPD       Y4, Y1, Y4
@@ -4927,7 +4960,7 @@ loop:
 	VADDPD       Y2, Y0, Y0
 	VMINPD       Y0, Y7, Y0
 	VADDPD       Y0, Y3, Y2
-	VMOVUPD      constants<>+512(SB), Y4
+	VMOVUPD      constants<>+544(SB), Y4
 	VMULPD       Y4, Y2, Y2
 	VCMPPD       $0x02, Y0, Y3, Y0
 	VMULPD       Y8, Y2, Y3
@@ -5194,7 +5227,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+800(SB), Y2
+	VMOVUPD      constants<>+832(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -5215,7 +5248,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y2, Y3, Y3
-	VMOVUPD      constants<>+800(SB), Y5
+	VMOVUPD      constants<>+832(SB), Y5
 	VMOVUPD      constants<>+192(SB), Y7
 	VMULPD       Y6, Y3, Y8
 	VMULPD       Y0, Y2, Y9
@@ -5256,7 +5289,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+896(SB), Y5
+	VMOVUPD      constants<>+928(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -5291,7 +5324,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y1
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y1, Y3, Y3
-	VMOVUPD      constants<>+800(SB), Y4
+	VMOVUPD      constants<>+832(SB), Y4
 	VMOVUPD      constants<>+192(SB), Y5
 	VMULPD       Y9, Y3, Y7
 	VMULPD       Y2, Y1, Y8
@@ -5330,10 +5363,10 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VSUBPD       Y0, Y1, Y1
 	VMULPD       Y1, Y1, Y2
 	VMULPD       Y0, Y0, Y3
-	VMOVUPD      constants<>+608(SB), Y4
+	VMOVUPD      constants<>+640(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+672(SB), Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -5384,7 +5417,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+0(BX), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VSUBPD       Y2, Y3, Y3
-	VMOVUPD      constants<>+800(SB), Y4
+	VMOVUPD      constants<>+832(SB), Y4
 	VMOVUPD      constants<>+192(SB), Y5
 	VMULPD       Y12, Y3, Y7
 	VMULPD       Y0, Y2, Y8
@@ -5421,7 +5454,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+800(SB), Y2
+	VMOVUPD      constants<>+832(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -5454,7 +5487,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VADDPD       Y3, Y3, Y9
 	VMULPD       Y2, Y9, Y9
 	VMULPD       Y2, Y2, Y10
-	VMOVUPD      constants<>+896(SB), Y11
+	VMOVUPD      constants<>+928(SB), Y11
 	VMULPD       Y3, Y11, Y11
 	VSUBPD       Y2, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y12
@@ -5505,7 +5538,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+896(SB), Y5
+	VMOVUPD      constants<>+928(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -5557,7 +5590,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	VADDPD       Y3, Y3, Y5
 	VMULPD       Y1, Y5, Y5
 	VMULPD       Y1, Y1, Y8
-	VMOVUPD      constants<>+896(SB), Y10
+	VMOVUPD      constants<>+928(SB), Y10
 	VMULPD       Y3, Y10, Y10
 	VSUBPD       Y1, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y12
@@ -5606,10 +5639,10 @@ TEXT ·evalPatch34(SB), $64-16
 	VSUBPD       Y0, Y1, Y1
 	VMULPD       Y1, Y1, Y2
 	VMULPD       Y0, Y0, Y3
-	VMOVUPD      constants<>+608(SB), Y4
+	VMOVUPD      constants<>+640(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+672(SB), Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -5684,7 +5717,7 @@ TEXT ·evalPatch34(SB), $64-16
 	VADDPD       Y3, Y3, Y5
 	VMULPD       Y2, Y5, Y5
 	VMULPD       Y2, Y2, Y7
-	VMOVUPD      constants<>+896(SB), Y8
+	VMOVUPD      constants<>+928(SB), Y8
 	VMULPD       Y3, Y8, Y8
 	VSUBPD       Y2, Y3, Y3
 	VMOVUPD      constants<>+384(SB), Y10
@@ -5733,7 +5766,7 @@ TEXT ·evalPatch42(SB), $128-16
 	VBROADCASTSD PatchPoint_At+8(BX), Y0
 	VMOVUPD      constants<>+192(SB), Y1
 	VSUBPD       Y0, Y1, Y1
-	VMOVUPD      constants<>+800(SB), Y2
+	VMOVUPD      constants<>+832(SB), Y2
 	VMOVUPD      constants<>+192(SB), Y3
 	VMOVUPD      (DX), Y4
 	VMOVUPD      32(DX), Y5
@@ -5772,12 +5805,12 @@ TEXT ·evalPatch42(SB), $128-16
 	VSUBPD       Y2, Y3, Y3
 	VMULPD       Y3, Y3, Y9
 	VMULPD       Y2, Y2, Y11
-	VMOVUPD      constants<>+608(SB), Y12
+	VMOVUPD      constants<>+640(SB), Y12
 	VMULPD       Y9, Y12, Y13
 	VMOVUPD      Y1, (SP)
 	VMULPD       Y2, Y3, Y1
 	VMOVUPD      Y7, 32(SP)
-	VMOVUPD      constants<>+672(SB), Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VMULPD       Y1, Y7, Y1
 	VMULPD       Y11, Y12, Y7
 	VMULPD       Y3, Y9, Y9
@@ -5846,7 +5879,7 @@ TEXT ·evalPatch43(SB), $128-16
 	VADDPD       Y1, Y1, Y3
 	VMULPD       Y0, Y3, Y3
 	VMULPD       Y0, Y0, Y4
-	VMOVUPD      constants<>+896(SB), Y5
+	VMOVUPD      constants<>+928(SB), Y5
 	VMULPD       Y1, Y5, Y5
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      constants<>+384(SB), Y6
@@ -5910,11 +5943,11 @@ TEXT ·evalPatch43(SB), $128-16
 	VSUBPD       Y1, Y3, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y1, Y1, Y5
-	VMOVUPD      constants<>+608(SB), Y10
+	VMOVUPD      constants<>+640(SB), Y10
 	VMULPD       Y4, Y10, Y12
 	VMULPD       Y1, Y3, Y13
 	VMOVUPD      Y0, 32(SP)
-	VMOVUPD      constants<>+672(SB), Y0
+	VMOVUPD      constants<>+704(SB), Y0
 	VMULPD       Y13, Y0, Y0
 	VMULPD       Y5, Y10, Y13
 	VMULPD       Y3, Y4, Y4
@@ -5981,10 +6014,10 @@ TEXT ·evalPatch44(SB), $192-16
 	VSUBPD       Y0, Y1, Y1
 	VMULPD       Y1, Y1, Y2
 	VMULPD       Y0, Y0, Y3
-	VMOVUPD      constants<>+608(SB), Y4
+	VMOVUPD      constants<>+640(SB), Y4
 	VMULPD       Y2, Y4, Y5
 	VMULPD       Y0, Y1, Y6
-	VMOVUPD      constants<>+672(SB), Y7
+	VMOVUPD      constants<>+704(SB), Y7
 	VMULPD       Y6, Y7, Y6
 	VMULPD       Y3, Y4, Y7
 	VMULPD       Y1, Y2, Y2
@@ -6077,10 +6110,10 @@ TEXT ·evalPatch44(SB), $192-16
 	VSUBPD       Y2, Y3, Y3
 	VMULPD       Y3, Y3, Y4
 	VMULPD       Y2, Y2, Y5
-	VMOVUPD      constants<>+608(SB), Y7
+	VMOVUPD      constants<>+640(SB), Y7
 	VMULPD       Y4, Y7, Y8
 	VMULPD       Y2, Y3, Y10
-	VMOVUPD      constants<>+672(SB), Y11
+	VMOVUPD      constants<>+704(SB), Y11
 	VMULPD       Y10, Y11, Y10
 	VMULPD       Y5, Y7, Y11
 	VMULPD       Y3, Y4, Y4
@@ -6191,68 +6224,72 @@ DATA constants<>+384(SB)/8, $0x4000000000000000
 DATA constants<>+392(SB)/8, $0x4000000000000000
 DATA constants<>+400(SB)/8, $0x4000000000000000
 DATA constants<>+408(SB)/8, $0x4000000000000000
-DATA constants<>+416(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+424(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+432(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+440(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+448(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+456(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+464(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+472(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+480(SB)/8, $0x3fd0000000000000
-DATA constants<>+488(SB)/8, $0x3fd0000000000000
-DATA constants<>+496(SB)/8, $0x3fd0000000000000
-DATA constants<>+504(SB)/8, $0x3fd0000000000000
-DATA constants<>+512(SB)/8, $0x3fe0000000000000
-DATA constants<>+520(SB)/8, $0x3fe0000000000000
-DATA constants<>+528(SB)/8, $0x3fe0000000000000
-DATA constants<>+536(SB)/8, $0x3fe0000000000000
-DATA constants<>+544(SB)/8, $0x3fc5555555555555
-DATA constants<>+552(SB)/8, $0x3fc5555555555555
-DATA constants<>+560(SB)/8, $0x3fc5555555555555
-DATA constants<>+568(SB)/8, $0x3fc5555555555555
-DATA constants<>+576(SB)/8, $0x3fe8000000000000
-DATA constants<>+584(SB)/8, $0x3fe8000000000000
-DATA constants<>+592(SB)/8, $0x3fe8000000000000
-DATA constants<>+600(SB)/8, $0x3fe8000000000000
-DATA constants<>+608(SB)/8, $0x4008000000000000
-DATA constants<>+616(SB)/8, $0x4008000000000000
-DATA constants<>+624(SB)/8, $0x4008000000000000
-DATA constants<>+632(SB)/8, $0x4008000000000000
-DATA constants<>+640(SB)/8, $0x4010000000000000
-DATA constants<>+648(SB)/8, $0x4010000000000000
-DATA constants<>+656(SB)/8, $0x4010000000000000
-DATA constants<>+664(SB)/8, $0x4010000000000000
-DATA constants<>+672(SB)/8, $0x4018000000000000
-DATA constants<>+680(SB)/8, $0x4018000000000000
-DATA constants<>+688(SB)/8, $0x4018000000000000
-DATA constants<>+696(SB)/8, $0x4018000000000000
-DATA constants<>+704(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+712(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+720(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+728(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+736(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+744(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+752(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+760(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+768(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+776(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+784(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+792(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+800(SB)/8, $0xbff0000000000000
-DATA constants<>+808(SB)/8, $0xbff0000000000000
-DATA constants<>+816(SB)/8, $0xbff0000000000000
-DATA constants<>+824(SB)/8, $0xbff0000000000000
-DATA constants<>+832(SB)/8, $0xbe112e0be826d695
-DATA constants<>+840(SB)/8, $0xbe112e0be826d695
-DATA constants<>+848(SB)/8, $0xbe112e0be826d695
-DATA constants<>+856(SB)/8, $0xbe112e0be826d695
-DATA constants<>+864(SB)/8, $0x3e112e0be826d695
-DATA constants<>+872(SB)/8, $0x3e112e0be826d695
-DATA constants<>+880(SB)/8, $0x3e112e0be826d695
-DATA constants<>+888(SB)/8, $0x3e112e0be826d695
-DATA constants<>+896(SB)/8, $0xc000000000000000
-DATA constants<>+904(SB)/8, $0xc000000000000000
-DATA constants<>+912(SB)/8, $0xc000000000000000
-DATA constants<>+920(SB)/8, $0xc000000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $928
+DATA constants<>+416(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+424(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+432(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+440(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+448(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+456(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+464(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+472(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+480(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+488(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+496(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+504(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+512(SB)/8, $0x3fd0000000000000
+DATA constants<>+520(SB)/8, $0x3fd0000000000000
+DATA constants<>+528(SB)/8, $0x3fd0000000000000
+DATA constants<>+536(SB)/8, $0x3fd0000000000000
+DATA constants<>+544(SB)/8, $0x3fe0000000000000
+DATA constants<>+552(SB)/8, $0x3fe0000000000000
+DATA constants<>+560(SB)/8, $0x3fe0000000000000
+DATA constants<>+568(SB)/8, $0x3fe0000000000000
+DATA constants<>+576(SB)/8, $0x3fc5555555555555
+DATA constants<>+584(SB)/8, $0x3fc5555555555555
+DATA constants<>+592(SB)/8, $0x3fc5555555555555
+DATA constants<>+600(SB)/8, $0x3fc5555555555555
+DATA constants<>+608(SB)/8, $0x3fe8000000000000
+DATA constants<>+616(SB)/8, $0x3fe8000000000000
+DATA constants<>+624(SB)/8, $0x3fe8000000000000
+DATA constants<>+632(SB)/8, $0x3fe8000000000000
+DATA constants<>+640(SB)/8, $0x4008000000000000
+DATA constants<>+648(SB)/8, $0x4008000000000000
+DATA constants<>+656(SB)/8, $0x4008000000000000
+DATA constants<>+664(SB)/8, $0x4008000000000000
+DATA constants<>+672(SB)/8, $0x4010000000000000
+DATA constants<>+680(SB)/8, $0x4010000000000000
+DATA constants<>+688(SB)/8, $0x4010000000000000
+DATA constants<>+696(SB)/8, $0x4010000000000000
+DATA constants<>+704(SB)/8, $0x4018000000000000
+DATA constants<>+712(SB)/8, $0x4018000000000000
+DATA constants<>+720(SB)/8, $0x4018000000000000
+DATA constants<>+728(SB)/8, $0x4018000000000000
+DATA constants<>+736(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+744(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+752(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+760(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+768(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+776(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+784(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+792(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+800(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+808(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+816(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+824(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+832(SB)/8, $0xbff0000000000000
+DATA constants<>+840(SB)/8, $0xbff0000000000000
+DATA constants<>+848(SB)/8, $0xbff0000000000000
+DATA constants<>+856(SB)/8, $0xbff0000000000000
+DATA constants<>+864(SB)/8, $0xbe112e0be826d695
+DATA constants<>+872(SB)/8, $0xbe112e0be826d695
+DATA constants<>+880(SB)/8, $0xbe112e0be826d695
+DATA constants<>+888(SB)/8, $0xbe112e0be826d695
+DATA constants<>+896(SB)/8, $0x3e112e0be826d695
+DATA constants<>+904(SB)/8, $0x3e112e0be826d695
+DATA constants<>+912(SB)/8, $0x3e112e0be826d695
+DATA constants<>+920(SB)/8, $0x3e112e0be826d695
+DATA constants<>+928(SB)/8, $0xc000000000000000
+DATA constants<>+936(SB)/8, $0xc000000000000000
+DATA constants<>+944(SB)/8, $0xc000000000000000
+DATA constants<>+952(SB)/8, $0xc000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $960

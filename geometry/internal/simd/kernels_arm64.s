@@ -1529,7 +1529,7 @@ loop:
 	RET
 
 // func coneSlots(q *Queue, n int)
-TEXT ·coneSlots(SB), $656-16
+TEXT ·coneSlots(SB), $688-16
 	MOVD q+0(FP), R8
 	MOVD n+8(FP), R9
 	MOVD $8, R10
@@ -1832,175 +1832,195 @@ loop:
 	WORD $0x6e79fe79 // fdiv.2d v25, v19, v25
 	VMOVI $0, V26.B16
 	VMOVI $0, V27.B16
-	WORD $0x6eeae74a // fcmgt.2d v10, v26, v10
-	WORD $0x6eebe76b // fcmgt.2d v11, v27, v11
-	MOVD $constants<>+544(SB), R10
-	VLD1 (R10), [V26.D2, V27.D2]
+	WORD $0x6eeae75a // fcmgt.2d v26, v26, v10
+	WORD $0x6eebe77b // fcmgt.2d v27, v27, v11
 	FMOVQ F12, 80(RSP)
 	FMOVQ F13, 96(RSP)
-	MOVD $constants<>+416(SB), R10
+	MOVD $constants<>+544(SB), R10
 	VLD1 (R10), [V12.D2, V13.D2]
-	VAND V12.B16, V18.B16, V12.B16
-	VAND V13.B16, V19.B16, V13.B16
-	VORR V12.B16, V26.B16, V12.B16
-	VORR V13.B16, V27.B16, V13.B16
-	WORD $0x4ef8d58c // fsub.2d v12, v12, v24
-	WORD $0x4ef9d5ad // fsub.2d v13, v13, v25
-	VBSL V24.B16, V12.B16, V10.B16
-	VBSL V25.B16, V13.B16, V11.B16
-	FMOVQ (Slot_Range+0)(R0), F12
-	FMOVQ (Slot_Range+0)(R2), F13
-	FMOVQ (Slot_Range+0)(R1), F18
-	FMOVQ (Slot_Range+0)(R3), F19
-	VZIP1 V18.D2, V12.D2, V24.D2
-	VZIP1 V19.D2, V13.D2, V25.D2
-	VZIP2 V18.D2, V12.D2, V26.D2
-	VZIP2 V19.D2, V13.D2, V27.D2
-	WORD $0x6e78e5d8 // fcmge.2d v24, v14, v24
-	WORD $0x6e79e5f9 // fcmge.2d v25, v15, v25
-	WORD $0x6e6ee75a // fcmge.2d v26, v26, v14
-	WORD $0x6e6fe77b // fcmge.2d v27, v27, v15
-	VAND V26.B16, V24.B16, V24.B16
-	VAND V27.B16, V25.B16, V25.B16
-	VAND V24.B16, V22.B16, V24.B16
-	VAND V25.B16, V23.B16, V25.B16
-	WORD $0x6e62ddda // fmul.2d v26, v14, v2
-	WORD $0x6e63ddfb // fmul.2d v27, v15, v3
-	WORD $0x4e7ad41a // fadd.2d v26, v0, v26
-	WORD $0x4e7bd43b // fadd.2d v27, v1, v27
-	FMOVQ F0, 112(RSP)
-	FMOVQ F1, 128(RSP)
-	FMOVQ 48(RSP), F0
-	FMOVQ 64(RSP), F1
-	VZIP2 V6.D2, V0.D2, V0.D2
-	VZIP2 V7.D2, V1.D2, V1.D2
-	WORD $0x6e60df40 // fmul.2d v0, v26, v0
-	WORD $0x6e61df61 // fmul.2d v1, v27, v1
-	FMOVQ (Surface_Grid+0)(R4), F26
-	FMOVQ (Surface_Grid+0)(R6), F27
+	FMOVQ F8, 112(RSP)
+	FMOVQ F9, 128(RSP)
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V8.D2, V9.D2]
+	VAND V8.B16, V18.B16, V8.B16
+	VAND V9.B16, V19.B16, V9.B16
+	VORR V8.B16, V12.B16, V8.B16
+	VORR V9.B16, V13.B16, V9.B16
+	WORD $0x4ef8d508 // fsub.2d v8, v8, v24
+	WORD $0x4ef9d529 // fsub.2d v9, v9, v25
+	VMOV V26.B16, V30.B16
+	VBSL V24.B16, V8.B16, V30.B16
+	VMOV V30.B16, V8.B16
+	VMOV V27.B16, V31.B16
+	VBSL V25.B16, V9.B16, V31.B16
+	VMOV V31.B16, V9.B16
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V10.B16, V10.B16
+	VAND V25.B16, V11.B16, V11.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	WORD $0x4e72d54a // fadd.2d v10, v10, v18
+	WORD $0x4e73d56b // fadd.2d v11, v11, v19
+	WORD $0x6eece54a // fcmgt.2d v10, v10, v12
+	WORD $0x6eede56b // fcmgt.2d v11, v11, v13
+	VAND V10.B16, V8.B16, V8.B16
+	VAND V11.B16, V9.B16, V9.B16
+	FMOVQ (Slot_Range+0)(R0), F10
+	FMOVQ (Slot_Range+0)(R2), F11
+	FMOVQ (Slot_Range+0)(R1), F12
+	FMOVQ (Slot_Range+0)(R3), F13
+	VZIP1 V12.D2, V10.D2, V18.D2
+	VZIP1 V13.D2, V11.D2, V19.D2
+	VZIP2 V12.D2, V10.D2, V24.D2
+	VZIP2 V13.D2, V11.D2, V25.D2
+	WORD $0x6e72e5d2 // fcmge.2d v18, v14, v18
+	WORD $0x6e73e5f3 // fcmge.2d v19, v15, v19
+	WORD $0x6e6ee718 // fcmge.2d v24, v24, v14
+	WORD $0x6e6fe739 // fcmge.2d v25, v25, v15
+	VAND V24.B16, V18.B16, V18.B16
+	VAND V25.B16, V19.B16, V19.B16
+	VAND V18.B16, V22.B16, V18.B16
+	VAND V19.B16, V23.B16, V19.B16
+	WORD $0x6e62ddd8 // fmul.2d v24, v14, v2
+	WORD $0x6e63ddf9 // fmul.2d v25, v15, v3
+	WORD $0x4e78d418 // fadd.2d v24, v0, v24
+	WORD $0x4e79d439 // fadd.2d v25, v1, v25
+	FMOVQ 48(RSP), F26
+	FMOVQ 64(RSP), F27
 	FMOVQ F6, 144(RSP)
 	FMOVQ F7, 160(RSP)
-	FMOVQ (Surface_Grid+0)(R5), F6
-	FMOVQ (Surface_Grid+0)(R7), F7
-	FMOVQ F2, 176(RSP)
-	FMOVQ F3, 192(RSP)
-	VZIP1 V6.D2, V26.D2, V2.D2
-	VZIP1 V7.D2, V27.D2, V3.D2
-	WORD $0x4ee2d542 // fsub.2d v2, v10, v2
-	WORD $0x4ee3d563 // fsub.2d v3, v11, v3
+	VZIP2 V6.D2, V26.D2, V6.D2
+	VZIP2 V7.D2, V27.D2, V7.D2
+	WORD $0x6e66df06 // fmul.2d v6, v24, v6
+	WORD $0x6e67df27 // fmul.2d v7, v25, v7
+	FMOVQ (Surface_Grid+0)(R4), F24
+	FMOVQ (Surface_Grid+0)(R6), F25
+	FMOVQ (Surface_Grid+0)(R5), F26
+	FMOVQ (Surface_Grid+0)(R7), F27
+	FMOVQ F0, 176(RSP)
+	FMOVQ F1, 192(RSP)
+	VZIP1 V26.D2, V24.D2, V0.D2
+	VZIP1 V27.D2, V25.D2, V1.D2
+	WORD $0x4ee0d500 // fsub.2d v0, v8, v0
+	WORD $0x4ee1d521 // fsub.2d v1, v9, v1
 	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V10.D2, V11.D2]
-	VAND V10.B16, V2.B16, V10.B16
-	VAND V11.B16, V3.B16, V11.B16
-	FMOVQ F22, 208(RSP)
-	FMOVQ F23, 224(RSP)
-	FMOVQ (Surface_Grid+16)(R4), F22
-	FMOVQ (Surface_Grid+16)(R6), F23
-	FMOVQ F12, 240(RSP)
-	FMOVQ F13, 256(RSP)
-	FMOVQ (Surface_Grid+16)(R5), F12
-	FMOVQ (Surface_Grid+16)(R7), F13
-	FMOVQ F18, 272(RSP)
-	FMOVQ F19, 288(RSP)
-	VZIP1 V12.D2, V22.D2, V18.D2
-	VZIP1 V13.D2, V23.D2, V19.D2
-	WORD $0x6eeae652 // fcmgt.2d v18, v18, v10
-	WORD $0x6eebe673 // fcmgt.2d v19, v19, v11
-	FMOVQ F8, 304(RSP)
-	FMOVQ F9, 320(RSP)
-	FMOVQ (Surface_Grid+32)(R4), F8
-	FMOVQ (Surface_Grid+32)(R6), F9
+	VLD1 (R10), [V8.D2, V9.D2]
+	VAND V8.B16, V0.B16, V8.B16
+	VAND V9.B16, V1.B16, V9.B16
+	FMOVQ F2, 208(RSP)
+	FMOVQ F3, 224(RSP)
+	FMOVQ (Surface_Grid+16)(R4), F2
+	FMOVQ (Surface_Grid+16)(R6), F3
+	FMOVQ F22, 240(RSP)
+	FMOVQ F23, 256(RSP)
+	FMOVQ (Surface_Grid+16)(R5), F22
+	FMOVQ (Surface_Grid+16)(R7), F23
+	FMOVQ F10, 272(RSP)
+	FMOVQ F11, 288(RSP)
+	VZIP1 V22.D2, V2.D2, V10.D2
+	VZIP1 V23.D2, V3.D2, V11.D2
+	WORD $0x6ee8e54a // fcmgt.2d v10, v10, v8
+	WORD $0x6ee9e56b // fcmgt.2d v11, v11, v9
+	FMOVQ F12, 304(RSP)
+	FMOVQ F13, 320(RSP)
+	FMOVQ (Surface_Grid+32)(R4), F12
+	FMOVQ (Surface_Grid+32)(R6), F13
 	FMOVQ F16, 336(RSP)
 	FMOVQ F17, 352(RSP)
 	FMOVQ (Surface_Grid+32)(R5), F16
 	FMOVQ (Surface_Grid+32)(R7), F17
 	FMOVQ F4, 368(RSP)
 	FMOVQ F5, 384(RSP)
-	VZIP1 V16.D2, V8.D2, V4.D2
-	VZIP1 V17.D2, V9.D2, V5.D2
-	WORD $0x6e6ae484 // fcmge.2d v4, v4, v10
-	WORD $0x6e6be4a5 // fcmge.2d v5, v5, v11
-	VAND V4.B16, V24.B16, V4.B16
-	VAND V5.B16, V25.B16, V5.B16
-	FMOVQ (Surface_Grid+48)(R4), F10
-	FMOVQ (Surface_Grid+48)(R6), F11
-	FMOVQ (Surface_Grid+48)(R5), F24
-	FMOVQ (Surface_Grid+48)(R7), F25
+	VZIP1 V16.D2, V12.D2, V4.D2
+	VZIP1 V17.D2, V13.D2, V5.D2
+	WORD $0x6e68e484 // fcmge.2d v4, v4, v8
+	WORD $0x6e69e4a5 // fcmge.2d v5, v5, v9
+	VAND V4.B16, V18.B16, V4.B16
+	VAND V5.B16, V19.B16, V5.B16
+	FMOVQ (Surface_Grid+48)(R4), F8
+	FMOVQ (Surface_Grid+48)(R6), F9
+	FMOVQ (Surface_Grid+48)(R5), F18
+	FMOVQ (Surface_Grid+48)(R7), F19
 	FMOVQ F20, 400(RSP)
 	FMOVQ F21, 416(RSP)
-	VZIP1 V24.D2, V10.D2, V20.D2
-	VZIP1 V25.D2, V11.D2, V21.D2
-	WORD $0x6e74dc42 // fmul.2d v2, v2, v20
-	WORD $0x6e75dc63 // fmul.2d v3, v3, v21
+	VZIP1 V18.D2, V8.D2, V20.D2
+	VZIP1 V19.D2, V9.D2, V21.D2
+	WORD $0x6e74dc00 // fmul.2d v0, v0, v20
+	WORD $0x6e75dc21 // fmul.2d v1, v1, v21
 	FMOVQ (Surface_Grid+64)(R4), F20
 	FMOVQ (Surface_Grid+64)(R6), F21
 	FMOVQ F14, 432(RSP)
 	FMOVQ F15, 448(RSP)
 	FMOVQ (Surface_Grid+64)(R5), F14
 	FMOVQ (Surface_Grid+64)(R7), F15
-	FMOVQ F18, 464(RSP)
-	FMOVQ F19, 480(RSP)
-	VZIP1 V14.D2, V20.D2, V18.D2
-	VZIP1 V15.D2, V21.D2, V19.D2
-	WORD $0x4e72d442 // fadd.2d v2, v2, v18
-	WORD $0x4e73d463 // fadd.2d v3, v3, v19
-	WORD $0x4e619842 // frintm.2d v2, v2
-	WORD $0x4e619863 // frintm.2d v3, v3
-	VZIP2 V6.D2, V26.D2, V18.D2
-	VZIP2 V7.D2, V27.D2, V19.D2
-	WORD $0x4ef2d400 // fsub.2d v0, v0, v18
-	WORD $0x4ef3d421 // fsub.2d v1, v1, v19
-	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V18.D2, V19.D2]
-	VAND V18.B16, V0.B16, V18.B16
-	VAND V19.B16, V1.B16, V19.B16
-	FMOVQ F12, 496(RSP)
-	FMOVQ F13, 512(RSP)
-	VZIP2 V12.D2, V22.D2, V12.D2
-	VZIP2 V13.D2, V23.D2, V13.D2
-	WORD $0x6ef2e58c // fcmgt.2d v12, v12, v18
-	WORD $0x6ef3e5ad // fcmgt.2d v13, v13, v19
-	FMOVQ F8, 528(RSP)
-	FMOVQ F9, 544(RSP)
-	VZIP2 V16.D2, V8.D2, V8.D2
-	VZIP2 V17.D2, V9.D2, V9.D2
-	WORD $0x6e72e508 // fcmge.2d v8, v8, v18
-	WORD $0x6e73e529 // fcmge.2d v9, v9, v19
-	VAND V8.B16, V4.B16, V4.B16
-	VAND V9.B16, V5.B16, V5.B16
-	VZIP2 V24.D2, V10.D2, V8.D2
-	VZIP2 V25.D2, V11.D2, V9.D2
-	WORD $0x6e68dc00 // fmul.2d v0, v0, v8
-	WORD $0x6e69dc21 // fmul.2d v1, v1, v9
-	VZIP2 V14.D2, V20.D2, V8.D2
-	VZIP2 V15.D2, V21.D2, V9.D2
-	WORD $0x4e68d400 // fadd.2d v0, v0, v8
-	WORD $0x4e69d421 // fadd.2d v1, v1, v9
+	FMOVQ F10, 464(RSP)
+	FMOVQ F11, 480(RSP)
+	VZIP1 V14.D2, V20.D2, V10.D2
+	VZIP1 V15.D2, V21.D2, V11.D2
+	WORD $0x4e6ad400 // fadd.2d v0, v0, v10
+	WORD $0x4e6bd421 // fadd.2d v1, v1, v11
 	WORD $0x4e619800 // frintm.2d v0, v0
 	WORD $0x4e619821 // frintm.2d v1, v1
-	FMOVQ 464(RSP), F8
-	FMOVQ 480(RSP), F9
-	VAND V12.B16, V8.B16, V8.B16
-	VAND V13.B16, V9.B16, V9.B16
-	FMOVQ (Surface_Grid+80)(R4), F12
-	FMOVQ (Surface_Grid+80)(R6), F13
-	FMOVQ (Surface_Grid+80)(R5), F18
-	FMOVQ (Surface_Grid+80)(R7), F19
-	FMOVQ F12, 560(RSP)
-	FMOVQ F13, 576(RSP)
-	VZIP1 V18.D2, V12.D2, V12.D2
-	VZIP1 V19.D2, V13.D2, V13.D2
-	WORD $0x6e6cdc00 // fmul.2d v0, v0, v12
-	WORD $0x6e6ddc21 // fmul.2d v1, v1, v13
-	WORD $0x4e62d400 // fadd.2d v0, v0, v2
-	WORD $0x4e63d421 // fadd.2d v1, v1, v3
+	VZIP2 V26.D2, V24.D2, V10.D2
+	VZIP2 V27.D2, V25.D2, V11.D2
+	WORD $0x4eead4c6 // fsub.2d v6, v6, v10
+	WORD $0x4eebd4e7 // fsub.2d v7, v7, v11
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V6.B16, V10.B16
+	VAND V11.B16, V7.B16, V11.B16
+	FMOVQ F2, 496(RSP)
+	FMOVQ F3, 512(RSP)
+	VZIP2 V22.D2, V2.D2, V2.D2
+	VZIP2 V23.D2, V3.D2, V3.D2
+	WORD $0x6eeae442 // fcmgt.2d v2, v2, v10
+	WORD $0x6eebe463 // fcmgt.2d v3, v3, v11
+	FMOVQ F12, 528(RSP)
+	FMOVQ F13, 544(RSP)
+	VZIP2 V16.D2, V12.D2, V12.D2
+	VZIP2 V17.D2, V13.D2, V13.D2
+	WORD $0x6e6ae58a // fcmge.2d v10, v12, v10
+	WORD $0x6e6be5ab // fcmge.2d v11, v13, v11
+	VAND V10.B16, V4.B16, V4.B16
+	VAND V11.B16, V5.B16, V5.B16
+	VZIP2 V18.D2, V8.D2, V10.D2
+	VZIP2 V19.D2, V9.D2, V11.D2
+	WORD $0x6e6adcc6 // fmul.2d v6, v6, v10
+	WORD $0x6e6bdce7 // fmul.2d v7, v7, v11
+	VZIP2 V14.D2, V20.D2, V10.D2
+	VZIP2 V15.D2, V21.D2, V11.D2
+	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
+	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
+	WORD $0x4e6198c6 // frintm.2d v6, v6
+	WORD $0x4e6198e7 // frintm.2d v7, v7
+	FMOVQ 464(RSP), F10
+	FMOVQ 480(RSP), F11
+	VAND V2.B16, V10.B16, V2.B16
+	VAND V3.B16, V11.B16, V3.B16
+	FMOVQ (Surface_Grid+80)(R4), F10
+	FMOVQ (Surface_Grid+80)(R6), F11
+	FMOVQ (Surface_Grid+80)(R5), F12
+	FMOVQ (Surface_Grid+80)(R7), F13
+	FMOVQ F10, 560(RSP)
+	FMOVQ F11, 576(RSP)
+	VZIP1 V12.D2, V10.D2, V10.D2
+	VZIP1 V13.D2, V11.D2, V11.D2
+	WORD $0x6e6adcc6 // fmul.2d v6, v6, v10
+	WORD $0x6e6bdce7 // fmul.2d v7, v7, v11
+	WORD $0x4e60d4c0 // fadd.2d v0, v6, v0
+	WORD $0x4e61d4e1 // fadd.2d v1, v7, v1
 	MOVD $constants<>+352(SB), R10
-	VLD1 (R10), [V2.D2, V3.D2]
-	VMOV V8.B16, V30.B16
-	VBSL V2.B16, V0.B16, V30.B16
+	VLD1 (R10), [V6.D2, V7.D2]
+	VMOV V2.B16, V30.B16
+	VBSL V6.B16, V0.B16, V30.B16
 	VMOV V30.B16, V0.B16
-	VMOV V9.B16, V31.B16
-	VBSL V3.B16, V1.B16, V31.B16
+	VMOV V3.B16, V31.B16
+	VBSL V7.B16, V1.B16, V31.B16
 	VMOV V31.B16, V1.B16
 	VAND V4.B16, V0.B16, V0.B16
 	VAND V5.B16, V1.B16, V1.B16
@@ -2028,150 +2048,172 @@ loop:
 	FMOVQ 352(RSP), F5
 	WORD $0x4e62d482 // fadd.2d v2, v4, v2
 	WORD $0x4e63d4a3 // fadd.2d v3, v5, v3
-	FMOVQ 304(RSP), F4
-	FMOVQ 320(RSP), F5
+	FMOVQ 112(RSP), F4
+	FMOVQ 128(RSP), F5
 	WORD $0x6e64dc04 // fmul.2d v4, v0, v4
 	WORD $0x6e65dc25 // fmul.2d v5, v1, v5
-	FMOVQ 80(RSP), F8
-	FMOVQ 96(RSP), F9
-	WORD $0x4e64d504 // fadd.2d v4, v8, v4
-	WORD $0x4e65d525 // fadd.2d v5, v9, v5
-	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V8.D2, V9.D2]
-	VAND V8.B16, V2.B16, V8.B16
-	VAND V9.B16, V3.B16, V9.B16
-	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V12.D2, V13.D2]
-	VAND V12.B16, V4.B16, V12.B16
-	VAND V13.B16, V5.B16, V13.B16
-	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
-	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
-	MOVD $constants<>+512(SB), R10
-	VLD1 (R10), [V12.D2, V13.D2]
-	WORD $0x4e6cd508 // fadd.2d v8, v8, v12
-	WORD $0x4e6dd529 // fadd.2d v9, v9, v13
-	WORD $0x6e68fc88 // fdiv.2d v8, v4, v8
-	WORD $0x6e69fca9 // fdiv.2d v9, v5, v9
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	WORD $0x6ee2e582 // fcmgt.2d v2, v12, v2
-	WORD $0x6ee3e5a3 // fcmgt.2d v3, v13, v3
-	MOVD $constants<>+544(SB), R10
-	VLD1 (R10), [V12.D2, V13.D2]
-	FMOVQ F18, 592(RSP)
-	FMOVQ F19, 608(RSP)
-	MOVD $constants<>+416(SB), R10
-	VLD1 (R10), [V18.D2, V19.D2]
-	VAND V18.B16, V4.B16, V4.B16
-	VAND V19.B16, V5.B16, V5.B16
-	VORR V4.B16, V12.B16, V4.B16
-	VORR V5.B16, V13.B16, V5.B16
-	WORD $0x4ee8d484 // fsub.2d v4, v4, v8
-	WORD $0x4ee9d4a5 // fsub.2d v5, v5, v9
-	VBSL V8.B16, V4.B16, V2.B16
-	VBSL V9.B16, V5.B16, V3.B16
-	FMOVQ 240(RSP), F4
-	FMOVQ 256(RSP), F5
-	FMOVQ 272(RSP), F8
-	FMOVQ 288(RSP), F9
-	VZIP1 V8.D2, V4.D2, V12.D2
-	VZIP1 V9.D2, V5.D2, V13.D2
-	VZIP2 V8.D2, V4.D2, V4.D2
-	VZIP2 V9.D2, V5.D2, V5.D2
-	WORD $0x6e6ce408 // fcmge.2d v8, v0, v12
-	WORD $0x6e6de429 // fcmge.2d v9, v1, v13
-	WORD $0x6e60e484 // fcmge.2d v4, v4, v0
-	WORD $0x6e61e4a5 // fcmge.2d v5, v5, v1
-	VAND V4.B16, V8.B16, V4.B16
-	VAND V5.B16, V9.B16, V5.B16
-	FMOVQ 208(RSP), F8
-	FMOVQ 224(RSP), F9
-	VAND V4.B16, V8.B16, V4.B16
-	VAND V5.B16, V9.B16, V5.B16
-	FMOVQ 176(RSP), F8
-	FMOVQ 192(RSP), F9
-	WORD $0x6e68dc08 // fmul.2d v8, v0, v8
-	WORD $0x6e69dc29 // fmul.2d v9, v1, v9
-	FMOVQ 112(RSP), F12
-	FMOVQ 128(RSP), F13
-	WORD $0x4e68d588 // fadd.2d v8, v12, v8
-	WORD $0x4e69d5a9 // fadd.2d v9, v13, v9
-	FMOVQ 48(RSP), F12
-	FMOVQ 64(RSP), F13
-	FMOVQ 144(RSP), F18
-	FMOVQ 160(RSP), F19
-	VZIP2 V18.D2, V12.D2, V12.D2
-	VZIP2 V19.D2, V13.D2, V13.D2
-	WORD $0x6e6cdd08 // fmul.2d v8, v8, v12
-	WORD $0x6e6ddd29 // fmul.2d v9, v9, v13
-	VZIP1 V6.D2, V26.D2, V12.D2
-	VZIP1 V7.D2, V27.D2, V13.D2
-	WORD $0x4eecd442 // fsub.2d v2, v2, v12
-	WORD $0x4eedd463 // fsub.2d v3, v3, v13
-	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V12.D2, V13.D2]
-	VAND V12.B16, V2.B16, V12.B16
-	VAND V13.B16, V3.B16, V13.B16
-	FMOVQ 496(RSP), F18
-	FMOVQ 512(RSP), F19
-	VZIP1 V18.D2, V22.D2, V0.D2
-	VZIP1 V19.D2, V23.D2, V1.D2
-	WORD $0x6eece400 // fcmgt.2d v0, v0, v12
-	WORD $0x6eede421 // fcmgt.2d v1, v1, v13
-	FMOVQ F0, 624(RSP)
-	FMOVQ F1, 640(RSP)
-	FMOVQ 528(RSP), F0
-	FMOVQ 544(RSP), F1
-	VZIP1 V16.D2, V0.D2, V0.D2
-	VZIP1 V17.D2, V1.D2, V1.D2
-	WORD $0x6e6ce400 // fcmge.2d v0, v0, v12
-	WORD $0x6e6de421 // fcmge.2d v1, v1, v13
-	VAND V0.B16, V4.B16, V0.B16
-	VAND V1.B16, V5.B16, V1.B16
-	VZIP1 V24.D2, V10.D2, V4.D2
-	VZIP1 V25.D2, V11.D2, V5.D2
-	WORD $0x6e64dc42 // fmul.2d v2, v2, v4
-	WORD $0x6e65dc63 // fmul.2d v3, v3, v5
-	VZIP1 V14.D2, V20.D2, V4.D2
-	VZIP1 V15.D2, V21.D2, V5.D2
-	WORD $0x4e64d442 // fadd.2d v2, v2, v4
-	WORD $0x4e65d463 // fadd.2d v3, v3, v5
-	WORD $0x4e619842 // frintm.2d v2, v2
-	WORD $0x4e619863 // frintm.2d v3, v3
-	VZIP2 V6.D2, V26.D2, V4.D2
-	VZIP2 V7.D2, V27.D2, V5.D2
-	WORD $0x4ee4d504 // fsub.2d v4, v8, v4
-	WORD $0x4ee5d525 // fsub.2d v5, v9, v5
+	FMOVQ 80(RSP), F6
+	FMOVQ 96(RSP), F7
+	WORD $0x4e64d4c4 // fadd.2d v4, v6, v4
+	WORD $0x4e65d4e5 // fadd.2d v5, v7, v5
 	MOVD $constants<>+256(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
-	VAND V6.B16, V4.B16, V6.B16
-	VAND V7.B16, V5.B16, V7.B16
-	VZIP2 V18.D2, V22.D2, V8.D2
-	VZIP2 V19.D2, V23.D2, V9.D2
-	WORD $0x6ee6e508 // fcmgt.2d v8, v8, v6
-	WORD $0x6ee7e529 // fcmgt.2d v9, v9, v7
-	FMOVQ 528(RSP), F12
-	FMOVQ 544(RSP), F13
-	VZIP2 V16.D2, V12.D2, V12.D2
-	VZIP2 V17.D2, V13.D2, V13.D2
-	WORD $0x6e66e586 // fcmge.2d v6, v12, v6
-	WORD $0x6e67e5a7 // fcmge.2d v7, v13, v7
-	VAND V6.B16, V0.B16, V0.B16
-	VAND V7.B16, V1.B16, V1.B16
-	VZIP2 V24.D2, V10.D2, V6.D2
-	VZIP2 V25.D2, V11.D2, V7.D2
-	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
-	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
-	VZIP2 V14.D2, V20.D2, V6.D2
-	VZIP2 V15.D2, V21.D2, V7.D2
+	VAND V6.B16, V2.B16, V6.B16
+	VAND V7.B16, V3.B16, V7.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V4.B16, V10.B16
+	VAND V11.B16, V5.B16, V11.B16
+	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
+	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
+	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
+	WORD $0x6e66fc86 // fdiv.2d v6, v4, v6
+	WORD $0x6e67fca7 // fdiv.2d v7, v5, v7
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	WORD $0x6ee2e54a // fcmgt.2d v10, v10, v2
+	WORD $0x6ee3e56b // fcmgt.2d v11, v11, v3
+	FMOVQ F12, 592(RSP)
+	FMOVQ F13, 608(RSP)
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	FMOVQ F14, 624(RSP)
+	FMOVQ F15, 640(RSP)
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V4.B16, V14.B16
+	VAND V15.B16, V5.B16, V15.B16
+	VORR V14.B16, V12.B16, V12.B16
+	VORR V15.B16, V13.B16, V13.B16
+	WORD $0x4ee6d58c // fsub.2d v12, v12, v6
+	WORD $0x4ee7d5ad // fsub.2d v13, v13, v7
+	VMOV V10.B16, V30.B16
+	VBSL V6.B16, V12.B16, V30.B16
+	VMOV V30.B16, V6.B16
+	VMOV V11.B16, V31.B16
+	VBSL V7.B16, V13.B16, V31.B16
+	VMOV V31.B16, V7.B16
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V2.B16, V2.B16
+	VAND V13.B16, V3.B16, V3.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V4.B16, V4.B16
+	VAND V13.B16, V5.B16, V5.B16
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
+	WORD $0x6eeae442 // fcmgt.2d v2, v2, v10
+	WORD $0x6eebe463 // fcmgt.2d v3, v3, v11
+	VAND V2.B16, V6.B16, V2.B16
+	VAND V3.B16, V7.B16, V3.B16
+	FMOVQ 272(RSP), F4
+	FMOVQ 288(RSP), F5
+	FMOVQ 304(RSP), F6
+	FMOVQ 320(RSP), F7
+	VZIP1 V6.D2, V4.D2, V10.D2
+	VZIP1 V7.D2, V5.D2, V11.D2
+	VZIP2 V6.D2, V4.D2, V4.D2
+	VZIP2 V7.D2, V5.D2, V5.D2
+	WORD $0x6e6ae406 // fcmge.2d v6, v0, v10
+	WORD $0x6e6be427 // fcmge.2d v7, v1, v11
+	WORD $0x6e60e484 // fcmge.2d v4, v4, v0
+	WORD $0x6e61e4a5 // fcmge.2d v5, v5, v1
+	VAND V4.B16, V6.B16, V4.B16
+	VAND V5.B16, V7.B16, V5.B16
+	FMOVQ 240(RSP), F6
+	FMOVQ 256(RSP), F7
+	VAND V4.B16, V6.B16, V4.B16
+	VAND V5.B16, V7.B16, V5.B16
+	FMOVQ 208(RSP), F6
+	FMOVQ 224(RSP), F7
+	WORD $0x6e66dc06 // fmul.2d v6, v0, v6
+	WORD $0x6e67dc27 // fmul.2d v7, v1, v7
+	FMOVQ 176(RSP), F10
+	FMOVQ 192(RSP), F11
+	WORD $0x4e66d546 // fadd.2d v6, v10, v6
+	WORD $0x4e67d567 // fadd.2d v7, v11, v7
+	FMOVQ 48(RSP), F10
+	FMOVQ 64(RSP), F11
+	FMOVQ 144(RSP), F12
+	FMOVQ 160(RSP), F13
+	VZIP2 V12.D2, V10.D2, V10.D2
+	VZIP2 V13.D2, V11.D2, V11.D2
+	WORD $0x6e6adcc6 // fmul.2d v6, v6, v10
+	WORD $0x6e6bdce7 // fmul.2d v7, v7, v11
+	VZIP1 V26.D2, V24.D2, V10.D2
+	VZIP1 V27.D2, V25.D2, V11.D2
+	WORD $0x4eead442 // fsub.2d v2, v2, v10
+	WORD $0x4eebd463 // fsub.2d v3, v3, v11
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V2.B16, V10.B16
+	VAND V11.B16, V3.B16, V11.B16
+	FMOVQ 496(RSP), F12
+	FMOVQ 512(RSP), F13
+	VZIP1 V22.D2, V12.D2, V14.D2
+	VZIP1 V23.D2, V13.D2, V15.D2
+	WORD $0x6eeae5ce // fcmgt.2d v14, v14, v10
+	WORD $0x6eebe5ef // fcmgt.2d v15, v15, v11
+	FMOVQ 528(RSP), F0
+	FMOVQ 544(RSP), F1
+	FMOVQ F14, 656(RSP)
+	FMOVQ F15, 672(RSP)
+	VZIP1 V16.D2, V0.D2, V14.D2
+	VZIP1 V17.D2, V1.D2, V15.D2
+	WORD $0x6e6ae5ca // fcmge.2d v10, v14, v10
+	WORD $0x6e6be5eb // fcmge.2d v11, v15, v11
+	VAND V10.B16, V4.B16, V4.B16
+	VAND V11.B16, V5.B16, V5.B16
+	VZIP1 V18.D2, V8.D2, V10.D2
+	VZIP1 V19.D2, V9.D2, V11.D2
+	WORD $0x6e6adc42 // fmul.2d v2, v2, v10
+	WORD $0x6e6bdc63 // fmul.2d v3, v3, v11
+	FMOVQ 624(RSP), F10
+	FMOVQ 640(RSP), F11
+	VZIP1 V10.D2, V20.D2, V14.D2
+	VZIP1 V11.D2, V21.D2, V15.D2
+	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
+	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x4e619842 // frintm.2d v2, v2
+	WORD $0x4e619863 // frintm.2d v3, v3
+	VZIP2 V26.D2, V24.D2, V14.D2
+	VZIP2 V27.D2, V25.D2, V15.D2
+	WORD $0x4eeed4c6 // fsub.2d v6, v6, v14
+	WORD $0x4eefd4e7 // fsub.2d v7, v7, v15
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V6.B16, V14.B16
+	VAND V15.B16, V7.B16, V15.B16
+	VZIP2 V22.D2, V12.D2, V12.D2
+	VZIP2 V23.D2, V13.D2, V13.D2
+	WORD $0x6eeee58c // fcmgt.2d v12, v12, v14
+	WORD $0x6eefe5ad // fcmgt.2d v13, v13, v15
+	VZIP2 V16.D2, V0.D2, V0.D2
+	VZIP2 V17.D2, V1.D2, V1.D2
+	WORD $0x6e6ee400 // fcmge.2d v0, v0, v14
+	WORD $0x6e6fe421 // fcmge.2d v1, v1, v15
+	VAND V0.B16, V4.B16, V0.B16
+	VAND V1.B16, V5.B16, V1.B16
+	VZIP2 V18.D2, V8.D2, V4.D2
+	VZIP2 V19.D2, V9.D2, V5.D2
+	WORD $0x6e64dcc4 // fmul.2d v4, v6, v4
+	WORD $0x6e65dce5 // fmul.2d v5, v7, v5
+	VZIP2 V10.D2, V20.D2, V6.D2
+	VZIP2 V11.D2, V21.D2, V7.D2
 	WORD $0x4e66d484 // fadd.2d v4, v4, v6
 	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
 	WORD $0x4e619884 // frintm.2d v4, v4
 	WORD $0x4e6198a5 // frintm.2d v5, v5
-	FMOVQ 624(RSP), F6
-	FMOVQ 640(RSP), F7
-	VAND V8.B16, V6.B16, V6.B16
-	VAND V9.B16, V7.B16, V7.B16
+	FMOVQ 656(RSP), F6
+	FMOVQ 672(RSP), F7
+	VAND V12.B16, V6.B16, V6.B16
+	VAND V13.B16, V7.B16, V7.B16
 	FMOVQ 560(RSP), F8
 	FMOVQ 576(RSP), F9
 	FMOVQ 592(RSP), F10
@@ -3028,7 +3070,7 @@ loop:
 	FMOVQ (Surface_Tube+0)(R7), F7
 	VZIP1 V6.D2, V4.D2, V8.D2
 	VZIP1 V7.D2, V5.D2, V9.D2
-	MOVD $constants<>+576(SB), R10
+	MOVD $constants<>+608(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e6add08 // fmul.2d v8, v8, v10
 	WORD $0x6e6bdd29 // fmul.2d v9, v9, v11
@@ -3110,7 +3152,7 @@ loop:
 	VZIP1 V7.D2, V5.D2, V5.D2
 	WORD $0x4e64d400 // fadd.2d v0, v0, v4
 	WORD $0x4e65d421 // fadd.2d v1, v1, v5
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+640(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6e64dc00 // fmul.2d v0, v0, v4
 	WORD $0x6e65dc21 // fmul.2d v1, v1, v5
@@ -3294,13 +3336,13 @@ loop:
 	WORD $0x4e65d4a5 // fadd.2d v5, v5, v5
 	WORD $0x6e66dcc6 // fmul.2d v6, v6, v6
 	WORD $0x6e67dce7 // fmul.2d v7, v7, v7
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V12.D2, V13.D2]
 	WORD $0x6e78dd8c // fmul.2d v12, v12, v24
 	WORD $0x6e79ddad // fmul.2d v13, v13, v25
 	WORD $0x4e6cd44c // fadd.2d v12, v2, v12
 	WORD $0x4e6dd46d // fadd.2d v13, v3, v13
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e78df5a // fmul.2d v26, v26, v24
 	WORD $0x6e79df7b // fmul.2d v27, v27, v25
@@ -3308,13 +3350,13 @@ loop:
 	WORD $0x4e7bd47b // fadd.2d v27, v3, v27
 	FMOVQ F8, 368(RSP)
 	FMOVQ F9, 384(RSP)
-	MOVD $constants<>+704(SB), R10
+	MOVD $constants<>+736(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e60dd08 // fmul.2d v8, v8, v0
 	WORD $0x6e61dd29 // fmul.2d v9, v9, v1
 	WORD $0x4e68d748 // fadd.2d v8, v26, v8
 	WORD $0x4e69d769 // fadd.2d v9, v27, v9
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e78df5a // fmul.2d v26, v26, v24
 	WORD $0x6e79df7b // fmul.2d v27, v27, v25
@@ -3322,13 +3364,13 @@ loop:
 	WORD $0x4e7bd47b // fadd.2d v27, v3, v27
 	FMOVQ F20, 400(RSP)
 	FMOVQ F21, 416(RSP)
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	WORD $0x6e60de94 // fmul.2d v20, v20, v0
 	WORD $0x6e61deb5 // fmul.2d v21, v21, v1
 	WORD $0x4e74d754 // fadd.2d v20, v26, v20
 	WORD $0x4e75d775 // fadd.2d v21, v27, v21
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e64df5a // fmul.2d v26, v26, v4
 	WORD $0x6e65df7b // fmul.2d v27, v27, v5
@@ -3404,7 +3446,7 @@ loop:
 	VAND V25.B16, V23.B16, V25.B16
 	WORD $0x4e78d610 // fadd.2d v16, v16, v24
 	WORD $0x4e79d631 // fadd.2d v17, v17, v25
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
 	FMOVQ F16, 624(RSP)
 	FMOVQ F17, 640(RSP)
@@ -3472,7 +3514,7 @@ loop:
 	WORD $0x6e67fe27 // fdiv.2d v7, v17, v7
 	WORD $0x4e66d484 // fadd.2d v4, v4, v6
 	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e64dcc4 // fmul.2d v4, v6, v4
 	WORD $0x6e65dce5 // fmul.2d v5, v7, v5
@@ -3512,7 +3554,7 @@ loop:
 	VMOV V19.B16, V31.B16
 	VBSL V11.B16, V21.B16, V31.B16
 	VMOV V31.B16, V11.B16
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V12.D2, V13.D2]
 	VMOV V22.B16, V30.B16
 	VBSL V6.B16, V12.B16, V30.B16
@@ -3538,7 +3580,7 @@ loop:
 	WORD $0x6e6bfd29 // fdiv.2d v9, v9, v11
 	WORD $0x4e68d4c6 // fadd.2d v6, v6, v8
 	WORD $0x4e69d4e7 // fadd.2d v7, v7, v9
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e66dd06 // fmul.2d v6, v8, v6
 	WORD $0x6e67dd27 // fmul.2d v7, v9, v7
@@ -3546,19 +3588,19 @@ loop:
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e60dd08 // fmul.2d v8, v8, v0
 	WORD $0x6e61dd29 // fmul.2d v9, v9, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	FMOVQ 688(RSP), F12
 	FMOVQ 704(RSP), F13
 	WORD $0x6e6cdd4a // fmul.2d v10, v10, v12
 	WORD $0x6e6ddd6b // fmul.2d v11, v11, v13
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+832(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	FMOVQ 656(RSP), F16
 	FMOVQ 672(RSP), F17
 	WORD $0x6e70ddce // fmul.2d v14, v14, v16
 	WORD $0x6e71ddef // fmul.2d v15, v15, v17
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V18.D2, V19.D2]
 	WORD $0x6e70de52 // fmul.2d v18, v18, v16
 	WORD $0x6e71de73 // fmul.2d v19, v19, v17
@@ -3864,7 +3906,7 @@ loop:
 	WORD $0x6e73ff33 // fdiv.2d v19, v25, v19
 	WORD $0x4ef2d4c6 // fsub.2d v6, v6, v18
 	WORD $0x4ef3d4e7 // fsub.2d v7, v7, v19
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V18.D2, V19.D2]
 	FMOVQ 624(RSP), F20
 	FMOVQ 640(RSP), F21
@@ -3908,7 +3950,7 @@ loop:
 	VLD1 (R10), [V2.D2, V3.D2]
 	VAND V2.B16, V26.B16, V2.B16
 	VAND V3.B16, V27.B16, V3.B16
-	MOVD $constants<>+864(SB), R10
+	MOVD $constants<>+896(SB), R10
 	VLD1 (R10), [V12.D2, V13.D2]
 	WORD $0x6ee2e582 // fcmgt.2d v2, v12, v2
 	WORD $0x6ee3e5a3 // fcmgt.2d v3, v13, v3
@@ -3996,7 +4038,7 @@ loop:
 	VLD1 (R10), [V14.D2, V15.D2]
 	VAND V14.B16, V8.B16, V14.B16
 	VAND V15.B16, V9.B16, V15.B16
-	MOVD $constants<>+864(SB), R10
+	MOVD $constants<>+896(SB), R10
 	VLD1 (R10), [V16.D2, V17.D2]
 	WORD $0x6eeee60e // fcmgt.2d v14, v16, v14
 	WORD $0x6eefe62f // fcmgt.2d v15, v17, v15
@@ -4048,7 +4090,7 @@ loop:
 	FMOVQ 640(RSP), F5
 	WORD $0x6ee4e442 // fcmgt.2d v2, v2, v4
 	WORD $0x6ee5e463 // fcmgt.2d v3, v3, v5
-	MOVD $constants<>+896(SB), R10
+	MOVD $constants<>+928(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ef4d588 // fsub.2d v8, v12, v20
 	WORD $0x4ef5d5a9 // fsub.2d v9, v13, v21
@@ -4847,7 +4889,7 @@ loop:
 	WORD $0x6e6bdd67 // fmul.2d v7, v11, v11
 	WORD $0x4e66d484 // fadd.2d v4, v4, v6
 	WORD $0x4e67d4a5 // fadd.2d v5, v5, v7
-	MOVD $constants<>+928(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
 	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
@@ -4855,7 +4897,7 @@ loop:
 	WORD $0x6e63dc67 // fmul.2d v7, v3, v3
 	WORD $0x6e64e4c4 // fcmge.2d v4, v6, v4
 	WORD $0x6e65e4e5 // fcmge.2d v5, v7, v5
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e62fcc2 // fdiv.2d v2, v6, v2
 	WORD $0x6e63fce3 // fdiv.2d v3, v7, v3
@@ -4925,7 +4967,7 @@ loop:
 	VAND V7.B16, V9.B16, V7.B16
 	VAND V6.B16, V4.B16, V4.B16
 	VAND V7.B16, V5.B16, V5.B16
-	MOVD $constants<>+992(SB), R10
+	MOVD $constants<>+1024(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66e406 // fcmge.2d v6, v0, v6
 	WORD $0x6e67e427 // fcmge.2d v7, v1, v7
@@ -4937,7 +4979,7 @@ loop:
 	FMOVD F3, (Slot_T+0)(R2)
 	VDUP V3.D[1], V30.D2
 	FMOVD F30, (Slot_T+0)(R3)
-	MOVD $constants<>+1024(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x6ee0e440 // fcmgt.2d v0, v2, v0
 	WORD $0x6ee1e461 // fcmgt.2d v1, v3, v1
@@ -5068,7 +5110,7 @@ loop:
 	WORD $0x6e79dd35 // fmul.2d v21, v9, v25
 	WORD $0x4e74d5ce // fadd.2d v14, v14, v20
 	WORD $0x4e75d5ef // fadd.2d v15, v15, v21
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
@@ -5130,7 +5172,7 @@ loop:
 	WORD $0x6e75dd35 // fmul.2d v21, v9, v21
 	WORD $0x4e74d652 // fadd.2d v18, v18, v20
 	WORD $0x4e75d673 // fadd.2d v19, v19, v21
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
@@ -5194,7 +5236,7 @@ loop:
 	WORD $0x6e61dd21 // fmul.2d v1, v9, v1
 	WORD $0x4e60d480 // fadd.2d v0, v4, v0
 	WORD $0x4e61d4a1 // fadd.2d v1, v5, v1
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -5224,7 +5266,7 @@ loop:
 	WORD $0x4ee3f5a3 // fmin.2d v3, v13, v3
 	WORD $0x4e62d4c4 // fadd.2d v4, v6, v2
 	WORD $0x4e63d4e5 // fadd.2d v5, v7, v3
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc84 // fmul.2d v4, v4, v8
 	WORD $0x6e69dca5 // fmul.2d v5, v5, v9
@@ -6148,7 +6190,7 @@ loop:
 	FMOVQ F13, (Packet_T+16)(R5)
 	FMOVQ F0, (Packet_Cell+0)(R5)
 	FMOVQ F1, (Packet_Cell+16)(R5)
-	MOVD $constants<>+1056(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V4.B16, V28.B16, V28.B16
 	VAND V5.B16, V29.B16, V29.B16
@@ -6431,208 +6473,248 @@ loop:
 	WORD $0x6e77feb7 // fdiv.2d v23, v21, v23
 	VMOVI $0, V24.B16
 	VMOVI $0, V25.B16
-	WORD $0x6eeee70e // fcmgt.2d v14, v24, v14
-	WORD $0x6eefe72f // fcmgt.2d v15, v25, v15
+	WORD $0x6eeee718 // fcmgt.2d v24, v24, v14
+	WORD $0x6eefe739 // fcmgt.2d v25, v25, v15
 	MOVD $constants<>+544(SB), R10
-	VLD1 (R10), [V24.D2, V25.D2]
-	MOVD $constants<>+416(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
-	VAND V26.B16, V20.B16, V20.B16
-	VAND V27.B16, V21.B16, V21.B16
-	VORR V20.B16, V24.B16, V20.B16
-	VORR V21.B16, V25.B16, V21.B16
-	WORD $0x4ef6d694 // fsub.2d v20, v20, v22
-	WORD $0x4ef7d6b5 // fsub.2d v21, v21, v23
-	VBSL V22.B16, V20.B16, V14.B16
-	VBSL V23.B16, V21.B16, V15.B16
-	FMOVQ (Packet_Range+0)(R5), F20
-	FMOVQ (Packet_Range+16)(R5), F21
-	FMOVQ (Packet_Range+512)(R5), F22
-	FMOVQ (Packet_Range+528)(R5), F23
-	WORD $0x6e74e4d4 // fcmge.2d v20, v6, v20
-	WORD $0x6e75e4f5 // fcmge.2d v21, v7, v21
-	WORD $0x6e66e6d6 // fcmge.2d v22, v22, v6
-	WORD $0x6e67e6f7 // fcmge.2d v23, v23, v7
-	VAND V22.B16, V20.B16, V20.B16
-	VAND V23.B16, V21.B16, V21.B16
-	VAND V20.B16, V18.B16, V20.B16
-	VAND V21.B16, V19.B16, V21.B16
-	WORD $0x6e62dcd6 // fmul.2d v22, v6, v2
-	WORD $0x6e63dcf7 // fmul.2d v23, v7, v3
-	WORD $0x4e76d416 // fadd.2d v22, v0, v22
-	WORD $0x4e77d437 // fadd.2d v23, v1, v23
-	FMOVD (Surface_Cone+24)(R2), F24
-	VDUP V24.D[0], V25.D2
-	VDUP V24.D[0], V24.D2
-	WORD $0x6e78ded6 // fmul.2d v22, v22, v24
-	WORD $0x6e79def7 // fmul.2d v23, v23, v25
-	FMOVD (Surface_Grid+0)(R2), F24
-	VDUP V24.D[0], V25.D2
-	VDUP V24.D[0], V24.D2
-	WORD $0x4ef8d5ce // fsub.2d v14, v14, v24
-	WORD $0x4ef9d5ef // fsub.2d v15, v15, v25
+	FMOVQ F16, 16(RSP)
+	FMOVQ F17, 32(RSP)
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V20.B16, V16.B16
+	VAND V17.B16, V21.B16, V17.B16
+	VORR V16.B16, V26.B16, V16.B16
+	VORR V17.B16, V27.B16, V17.B16
+	WORD $0x4ef6d610 // fsub.2d v16, v16, v22
+	WORD $0x4ef7d631 // fsub.2d v17, v17, v23
+	VMOV V24.B16, V30.B16
+	VBSL V22.B16, V16.B16, V30.B16
+	VMOV V30.B16, V16.B16
+	VMOV V25.B16, V31.B16
+	VBSL V23.B16, V17.B16, V31.B16
+	VMOV V31.B16, V17.B16
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
 	MOVD $constants<>+256(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
-	VAND V24.B16, V14.B16, V24.B16
-	VAND V25.B16, V15.B16, V25.B16
-	FMOVD (Surface_Grid+16)(R2), F26
-	VDUP V26.D[0], V27.D2
-	VDUP V26.D[0], V26.D2
-	WORD $0x6ef8e75a // fcmgt.2d v26, v26, v24
-	WORD $0x6ef9e77b // fcmgt.2d v27, v27, v25
-	FMOVQ F0, 16(RSP)
-	FMOVQ F1, 32(RSP)
-	FMOVD (Surface_Grid+32)(R2), F0
-	VDUP V0.D[0], V1.D2
-	VDUP V0.D[0], V0.D2
-	WORD $0x6e78e400 // fcmge.2d v0, v0, v24
-	WORD $0x6e79e421 // fcmge.2d v1, v1, v25
-	VAND V0.B16, V20.B16, V0.B16
-	VAND V1.B16, V21.B16, V1.B16
-	FMOVD (Surface_Grid+48)(R2), F20
-	VDUP V20.D[0], V21.D2
-	VDUP V20.D[0], V20.D2
-	WORD $0x6e74ddce // fmul.2d v14, v14, v20
-	WORD $0x6e75ddef // fmul.2d v15, v15, v21
-	FMOVD (Surface_Grid+64)(R2), F20
-	VDUP V20.D[0], V21.D2
-	VDUP V20.D[0], V20.D2
+	VAND V24.B16, V14.B16, V14.B16
+	VAND V25.B16, V15.B16, V15.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V24.D2, V25.D2]
+	VAND V24.B16, V20.B16, V20.B16
+	VAND V25.B16, V21.B16, V21.B16
 	WORD $0x4e74d5ce // fadd.2d v14, v14, v20
 	WORD $0x4e75d5ef // fadd.2d v15, v15, v21
-	WORD $0x4e6199ce // frintm.2d v14, v14
-	WORD $0x4e6199ef // frintm.2d v15, v15
-	FMOVD (Surface_Grid+8)(R2), F20
-	VDUP V20.D[0], V21.D2
-	VDUP V20.D[0], V20.D2
-	WORD $0x4ef4d6d4 // fsub.2d v20, v22, v20
-	WORD $0x4ef5d6f5 // fsub.2d v21, v23, v21
+	WORD $0x6ef6e5ce // fcmgt.2d v14, v14, v22
+	WORD $0x6ef7e5ef // fcmgt.2d v15, v15, v23
+	VAND V14.B16, V16.B16, V14.B16
+	VAND V15.B16, V17.B16, V15.B16
+	FMOVQ (Packet_Range+0)(R5), F16
+	FMOVQ (Packet_Range+16)(R5), F17
+	FMOVQ (Packet_Range+512)(R5), F20
+	FMOVQ (Packet_Range+528)(R5), F21
+	WORD $0x6e70e4d0 // fcmge.2d v16, v6, v16
+	WORD $0x6e71e4f1 // fcmge.2d v17, v7, v17
+	WORD $0x6e66e694 // fcmge.2d v20, v20, v6
+	WORD $0x6e67e6b5 // fcmge.2d v21, v21, v7
+	VAND V20.B16, V16.B16, V16.B16
+	VAND V21.B16, V17.B16, V17.B16
+	VAND V16.B16, V18.B16, V16.B16
+	VAND V17.B16, V19.B16, V17.B16
+	WORD $0x6e62dcd4 // fmul.2d v20, v6, v2
+	WORD $0x6e63dcf5 // fmul.2d v21, v7, v3
+	WORD $0x4e74d414 // fadd.2d v20, v0, v20
+	WORD $0x4e75d435 // fadd.2d v21, v1, v21
+	FMOVD (Surface_Cone+24)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x6e76de94 // fmul.2d v20, v20, v22
+	WORD $0x6e77deb5 // fmul.2d v21, v21, v23
+	FMOVD (Surface_Grid+0)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x4ef6d5ce // fsub.2d v14, v14, v22
+	WORD $0x4ef7d5ef // fsub.2d v15, v15, v23
 	MOVD $constants<>+256(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
-	VAND V22.B16, V20.B16, V22.B16
-	VAND V23.B16, V21.B16, V23.B16
-	FMOVD (Surface_Grid+24)(R2), F24
+	VAND V22.B16, V14.B16, V22.B16
+	VAND V23.B16, V15.B16, V23.B16
+	FMOVD (Surface_Grid+16)(R2), F24
 	VDUP V24.D[0], V25.D2
 	VDUP V24.D[0], V24.D2
 	WORD $0x6ef6e718 // fcmgt.2d v24, v24, v22
 	WORD $0x6ef7e739 // fcmgt.2d v25, v25, v23
-	FMOVQ F2, 48(RSP)
-	FMOVQ F3, 64(RSP)
-	FMOVD (Surface_Grid+40)(R2), F2
-	VDUP V2.D[0], V3.D2
-	VDUP V2.D[0], V2.D2
-	WORD $0x6e76e442 // fcmge.2d v2, v2, v22
-	WORD $0x6e77e463 // fcmge.2d v3, v3, v23
-	VAND V2.B16, V0.B16, V0.B16
-	VAND V3.B16, V1.B16, V1.B16
-	FMOVD (Surface_Grid+56)(R2), F2
-	VDUP V2.D[0], V3.D2
-	VDUP V2.D[0], V2.D2
-	WORD $0x6e62de82 // fmul.2d v2, v20, v2
-	WORD $0x6e63dea3 // fmul.2d v3, v21, v3
+	FMOVD (Surface_Grid+32)(R2), F26
+	VDUP V26.D[0], V27.D2
+	VDUP V26.D[0], V26.D2
+	WORD $0x6e76e756 // fcmge.2d v22, v26, v22
+	WORD $0x6e77e777 // fcmge.2d v23, v27, v23
+	VAND V22.B16, V16.B16, V16.B16
+	VAND V23.B16, V17.B16, V17.B16
+	FMOVD (Surface_Grid+48)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x6e76ddce // fmul.2d v14, v14, v22
+	WORD $0x6e77ddef // fmul.2d v15, v15, v23
+	FMOVD (Surface_Grid+64)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x4e76d5ce // fadd.2d v14, v14, v22
+	WORD $0x4e77d5ef // fadd.2d v15, v15, v23
+	WORD $0x4e6199ce // frintm.2d v14, v14
+	WORD $0x4e6199ef // frintm.2d v15, v15
+	FMOVD (Surface_Grid+8)(R2), F22
+	VDUP V22.D[0], V23.D2
+	VDUP V22.D[0], V22.D2
+	WORD $0x4ef6d694 // fsub.2d v20, v20, v22
+	WORD $0x4ef7d6b5 // fsub.2d v21, v21, v23
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V22.D2, V23.D2]
+	VAND V22.B16, V20.B16, V22.B16
+	VAND V23.B16, V21.B16, V23.B16
+	FMOVD (Surface_Grid+24)(R2), F26
+	VDUP V26.D[0], V27.D2
+	VDUP V26.D[0], V26.D2
+	WORD $0x6ef6e75a // fcmgt.2d v26, v26, v22
+	WORD $0x6ef7e77b // fcmgt.2d v27, v27, v23
+	FMOVQ F0, 48(RSP)
+	FMOVQ F1, 64(RSP)
+	FMOVD (Surface_Grid+40)(R2), F0
+	VDUP V0.D[0], V1.D2
+	VDUP V0.D[0], V0.D2
+	WORD $0x6e76e400 // fcmge.2d v0, v0, v22
+	WORD $0x6e77e421 // fcmge.2d v1, v1, v23
+	VAND V0.B16, V16.B16, V0.B16
+	VAND V1.B16, V17.B16, V1.B16
+	FMOVD (Surface_Grid+56)(R2), F16
+	VDUP V16.D[0], V17.D2
+	VDUP V16.D[0], V16.D2
+	WORD $0x6e70de90 // fmul.2d v16, v20, v16
+	WORD $0x6e71deb1 // fmul.2d v17, v21, v17
 	FMOVD (Surface_Grid+72)(R2), F20
 	VDUP V20.D[0], V21.D2
 	VDUP V20.D[0], V20.D2
-	WORD $0x4e74d442 // fadd.2d v2, v2, v20
-	WORD $0x4e75d463 // fadd.2d v3, v3, v21
-	WORD $0x4e619842 // frintm.2d v2, v2
-	WORD $0x4e619863 // frintm.2d v3, v3
-	VAND V24.B16, V26.B16, V20.B16
-	VAND V25.B16, V27.B16, V21.B16
+	WORD $0x4e74d610 // fadd.2d v16, v16, v20
+	WORD $0x4e75d631 // fadd.2d v17, v17, v21
+	WORD $0x4e619a10 // frintm.2d v16, v16
+	WORD $0x4e619a31 // frintm.2d v17, v17
+	VAND V26.B16, V24.B16, V20.B16
+	VAND V27.B16, V25.B16, V21.B16
 	FMOVD (Surface_Grid+80)(R2), F22
 	VDUP V22.D[0], V23.D2
 	VDUP V22.D[0], V22.D2
-	WORD $0x6e76dc42 // fmul.2d v2, v2, v22
-	WORD $0x6e77dc63 // fmul.2d v3, v3, v23
-	WORD $0x4e6ed442 // fadd.2d v2, v2, v14
-	WORD $0x4e6fd463 // fadd.2d v3, v3, v15
+	WORD $0x6e76de10 // fmul.2d v16, v16, v22
+	WORD $0x6e77de31 // fmul.2d v17, v17, v23
+	WORD $0x4e6ed60e // fadd.2d v14, v16, v14
+	WORD $0x4e6fd62f // fadd.2d v15, v17, v15
 	MOVD $constants<>+352(SB), R10
-	VLD1 (R10), [V14.D2, V15.D2]
+	VLD1 (R10), [V16.D2, V17.D2]
 	VMOV V20.B16, V30.B16
-	VBSL V14.B16, V2.B16, V30.B16
-	VMOV V30.B16, V2.B16
+	VBSL V16.B16, V14.B16, V30.B16
+	VMOV V30.B16, V14.B16
 	VMOV V21.B16, V31.B16
-	VBSL V15.B16, V3.B16, V31.B16
-	VMOV V31.B16, V3.B16
-	VAND V0.B16, V2.B16, V2.B16
-	VAND V1.B16, V3.B16, V3.B16
+	VBSL V17.B16, V15.B16, V31.B16
+	VMOV V31.B16, V15.B16
+	VAND V0.B16, V14.B16, V14.B16
+	VAND V1.B16, V15.B16, V15.B16
 	FMOVQ F6, (Packet_T+0)(R5)
 	FMOVQ F7, (Packet_T+16)(R5)
-	FMOVQ F2, (Packet_Cell+0)(R5)
-	FMOVQ F3, (Packet_Cell+16)(R5)
-	WORD $0x6e6cdd02 // fmul.2d v2, v8, v12
-	WORD $0x6e6ddd23 // fmul.2d v3, v9, v13
-	WORD $0x4e62d542 // fadd.2d v2, v10, v2
-	WORD $0x4e63d563 // fadd.2d v3, v11, v3
+	FMOVQ F14, (Packet_Cell+0)(R5)
+	FMOVQ F15, (Packet_Cell+16)(R5)
+	WORD $0x6e6cdd06 // fmul.2d v6, v8, v12
+	WORD $0x6e6ddd27 // fmul.2d v7, v9, v13
+	WORD $0x4e66d546 // fadd.2d v6, v10, v6
+	WORD $0x4e67d567 // fadd.2d v7, v11, v7
 	WORD $0x6e64dd04 // fmul.2d v4, v8, v4
 	WORD $0x6e65dd25 // fmul.2d v5, v9, v5
-	WORD $0x4e64d604 // fadd.2d v4, v16, v4
-	WORD $0x4e65d625 // fadd.2d v5, v17, v5
+	FMOVQ 16(RSP), F10
+	FMOVQ 32(RSP), F11
+	WORD $0x4e64d544 // fadd.2d v4, v10, v4
+	WORD $0x4e65d565 // fadd.2d v5, v11, v5
 	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V6.D2, V7.D2]
-	VAND V6.B16, V2.B16, V6.B16
-	VAND V7.B16, V3.B16, V7.B16
+	VLD1 (R10), [V10.D2, V11.D2]
+	VAND V10.B16, V6.B16, V10.B16
+	VAND V11.B16, V7.B16, V11.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	VAND V12.B16, V4.B16, V12.B16
+	VAND V13.B16, V5.B16, V13.B16
+	WORD $0x4e6cd54a // fadd.2d v10, v10, v12
+	WORD $0x4e6dd56b // fadd.2d v11, v11, v13
+	MOVD $constants<>+512(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	WORD $0x4e6cd54a // fadd.2d v10, v10, v12
+	WORD $0x4e6dd56b // fadd.2d v11, v11, v13
+	WORD $0x6e6afc8a // fdiv.2d v10, v4, v10
+	WORD $0x6e6bfcab // fdiv.2d v11, v5, v11
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	WORD $0x6ee6e58c // fcmgt.2d v12, v12, v6
+	WORD $0x6ee7e5ad // fcmgt.2d v13, v13, v7
+	MOVD $constants<>+544(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	MOVD $constants<>+416(SB), R10
+	VLD1 (R10), [V16.D2, V17.D2]
+	VAND V16.B16, V4.B16, V16.B16
+	VAND V17.B16, V5.B16, V17.B16
+	VORR V16.B16, V14.B16, V14.B16
+	VORR V17.B16, V15.B16, V15.B16
+	WORD $0x4eead5ce // fsub.2d v14, v14, v10
+	WORD $0x4eebd5ef // fsub.2d v15, v15, v11
+	VMOV V12.B16, V30.B16
+	VBSL V10.B16, V14.B16, V30.B16
+	VMOV V30.B16, V10.B16
+	VMOV V13.B16, V31.B16
+	VBSL V11.B16, V15.B16, V31.B16
+	VMOV V31.B16, V11.B16
+	MOVD $constants<>+576(SB), R10
+	VLD1 (R10), [V12.D2, V13.D2]
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V6.B16, V6.B16
+	VAND V15.B16, V7.B16, V7.B16
+	MOVD $constants<>+256(SB), R10
+	VLD1 (R10), [V14.D2, V15.D2]
+	VAND V14.B16, V4.B16, V4.B16
+	VAND V15.B16, V5.B16, V5.B16
+	WORD $0x4e64d4c4 // fadd.2d v4, v6, v4
+	WORD $0x4e65d4e5 // fadd.2d v5, v7, v5
+	WORD $0x6eece484 // fcmgt.2d v4, v4, v12
+	WORD $0x6eede4a5 // fcmgt.2d v5, v5, v13
+	VAND V4.B16, V10.B16, V4.B16
+	VAND V5.B16, V11.B16, V5.B16
+	FMOVQ (Packet_Range+0)(R5), F6
+	FMOVQ (Packet_Range+16)(R5), F7
+	FMOVQ (Packet_Range+512)(R5), F10
+	FMOVQ (Packet_Range+528)(R5), F11
+	WORD $0x6e66e506 // fcmge.2d v6, v8, v6
+	WORD $0x6e67e527 // fcmge.2d v7, v9, v7
+	WORD $0x6e68e54a // fcmge.2d v10, v10, v8
+	WORD $0x6e69e56b // fcmge.2d v11, v11, v9
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
+	VAND V6.B16, V18.B16, V6.B16
+	VAND V7.B16, V19.B16, V7.B16
+	WORD $0x6e62dd02 // fmul.2d v2, v8, v2
+	WORD $0x6e63dd23 // fmul.2d v3, v9, v3
+	FMOVQ 48(RSP), F10
+	FMOVQ 64(RSP), F11
+	WORD $0x4e62d542 // fadd.2d v2, v10, v2
+	WORD $0x4e63d563 // fadd.2d v3, v11, v3
+	FMOVD (Surface_Cone+24)(R2), F10
+	VDUP V10.D[0], V11.D2
+	VDUP V10.D[0], V10.D2
+	WORD $0x6e6adc42 // fmul.2d v2, v2, v10
+	WORD $0x6e6bdc63 // fmul.2d v3, v3, v11
+	FMOVD (Surface_Grid+0)(R2), F10
+	VDUP V10.D[0], V11.D2
+	VDUP V10.D[0], V10.D2
+	WORD $0x4eead484 // fsub.2d v4, v4, v10
+	WORD $0x4eebd4a5 // fsub.2d v5, v5, v11
 	MOVD $constants<>+256(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	VAND V10.B16, V4.B16, V10.B16
 	VAND V11.B16, V5.B16, V11.B16
-	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
-	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
-	MOVD $constants<>+512(SB), R10
-	VLD1 (R10), [V10.D2, V11.D2]
-	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
-	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
-	WORD $0x6e66fc86 // fdiv.2d v6, v4, v6
-	WORD $0x6e67fca7 // fdiv.2d v7, v5, v7
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	WORD $0x6ee2e542 // fcmgt.2d v2, v10, v2
-	WORD $0x6ee3e563 // fcmgt.2d v3, v11, v3
-	MOVD $constants<>+544(SB), R10
-	VLD1 (R10), [V10.D2, V11.D2]
-	MOVD $constants<>+416(SB), R10
-	VLD1 (R10), [V12.D2, V13.D2]
-	VAND V12.B16, V4.B16, V4.B16
-	VAND V13.B16, V5.B16, V5.B16
-	VORR V4.B16, V10.B16, V4.B16
-	VORR V5.B16, V11.B16, V5.B16
-	WORD $0x4ee6d484 // fsub.2d v4, v4, v6
-	WORD $0x4ee7d4a5 // fsub.2d v5, v5, v7
-	VBSL V6.B16, V4.B16, V2.B16
-	VBSL V7.B16, V5.B16, V3.B16
-	FMOVQ (Packet_Range+0)(R5), F4
-	FMOVQ (Packet_Range+16)(R5), F5
-	FMOVQ (Packet_Range+512)(R5), F6
-	FMOVQ (Packet_Range+528)(R5), F7
-	WORD $0x6e64e504 // fcmge.2d v4, v8, v4
-	WORD $0x6e65e525 // fcmge.2d v5, v9, v5
-	WORD $0x6e68e4c6 // fcmge.2d v6, v6, v8
-	WORD $0x6e69e4e7 // fcmge.2d v7, v7, v9
-	VAND V6.B16, V4.B16, V4.B16
-	VAND V7.B16, V5.B16, V5.B16
-	VAND V4.B16, V18.B16, V4.B16
-	VAND V5.B16, V19.B16, V5.B16
-	FMOVQ 48(RSP), F6
-	FMOVQ 64(RSP), F7
-	WORD $0x6e66dd06 // fmul.2d v6, v8, v6
-	WORD $0x6e67dd27 // fmul.2d v7, v9, v7
-	FMOVQ 16(RSP), F10
-	FMOVQ 32(RSP), F11
-	WORD $0x4e66d546 // fadd.2d v6, v10, v6
-	WORD $0x4e67d567 // fadd.2d v7, v11, v7
-	FMOVD (Surface_Cone+24)(R2), F10
-	VDUP V10.D[0], V11.D2
-	VDUP V10.D[0], V10.D2
-	WORD $0x6e6adcc6 // fmul.2d v6, v6, v10
-	WORD $0x6e6bdce7 // fmul.2d v7, v7, v11
-	FMOVD (Surface_Grid+0)(R2), F10
-	VDUP V10.D[0], V11.D2
-	VDUP V10.D[0], V10.D2
-	WORD $0x4eead442 // fsub.2d v2, v2, v10
-	WORD $0x4eebd463 // fsub.2d v3, v3, v11
-	MOVD $constants<>+256(SB), R10
-	VLD1 (R10), [V10.D2, V11.D2]
-	VAND V10.B16, V2.B16, V10.B16
-	VAND V11.B16, V3.B16, V11.B16
 	FMOVD (Surface_Grid+16)(R2), F12
 	VDUP V12.D[0], V13.D2
 	VDUP V12.D[0], V12.D2
@@ -6643,29 +6725,29 @@ loop:
 	VDUP V14.D[0], V14.D2
 	WORD $0x6e6ae5ca // fcmge.2d v10, v14, v10
 	WORD $0x6e6be5eb // fcmge.2d v11, v15, v11
-	VAND V10.B16, V4.B16, V4.B16
-	VAND V11.B16, V5.B16, V5.B16
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
 	FMOVD (Surface_Grid+48)(R2), F10
 	VDUP V10.D[0], V11.D2
 	VDUP V10.D[0], V10.D2
-	WORD $0x6e6adc42 // fmul.2d v2, v2, v10
-	WORD $0x6e6bdc63 // fmul.2d v3, v3, v11
+	WORD $0x6e6adc84 // fmul.2d v4, v4, v10
+	WORD $0x6e6bdca5 // fmul.2d v5, v5, v11
 	FMOVD (Surface_Grid+64)(R2), F10
 	VDUP V10.D[0], V11.D2
 	VDUP V10.D[0], V10.D2
-	WORD $0x4e6ad442 // fadd.2d v2, v2, v10
-	WORD $0x4e6bd463 // fadd.2d v3, v3, v11
-	WORD $0x4e619842 // frintm.2d v2, v2
-	WORD $0x4e619863 // frintm.2d v3, v3
+	WORD $0x4e6ad484 // fadd.2d v4, v4, v10
+	WORD $0x4e6bd4a5 // fadd.2d v5, v5, v11
+	WORD $0x4e619884 // frintm.2d v4, v4
+	WORD $0x4e6198a5 // frintm.2d v5, v5
 	FMOVD (Surface_Grid+8)(R2), F10
 	VDUP V10.D[0], V11.D2
 	VDUP V10.D[0], V10.D2
-	WORD $0x4eead4c6 // fsub.2d v6, v6, v10
-	WORD $0x4eebd4e7 // fsub.2d v7, v7, v11
+	WORD $0x4eead442 // fsub.2d v2, v2, v10
+	WORD $0x4eebd463 // fsub.2d v3, v3, v11
 	MOVD $constants<>+256(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
-	VAND V10.B16, V6.B16, V10.B16
-	VAND V11.B16, V7.B16, V11.B16
+	VAND V10.B16, V2.B16, V10.B16
+	VAND V11.B16, V3.B16, V11.B16
 	FMOVD (Surface_Grid+24)(R2), F14
 	VDUP V14.D[0], V15.D2
 	VDUP V14.D[0], V14.D2
@@ -6676,46 +6758,46 @@ loop:
 	VDUP V16.D[0], V16.D2
 	WORD $0x6e6ae60a // fcmge.2d v10, v16, v10
 	WORD $0x6e6be62b // fcmge.2d v11, v17, v11
-	VAND V10.B16, V4.B16, V4.B16
-	VAND V11.B16, V5.B16, V5.B16
+	VAND V10.B16, V6.B16, V6.B16
+	VAND V11.B16, V7.B16, V7.B16
 	FMOVD (Surface_Grid+56)(R2), F10
 	VDUP V10.D[0], V11.D2
 	VDUP V10.D[0], V10.D2
-	WORD $0x6e6adcc6 // fmul.2d v6, v6, v10
-	WORD $0x6e6bdce7 // fmul.2d v7, v7, v11
+	WORD $0x6e6adc42 // fmul.2d v2, v2, v10
+	WORD $0x6e6bdc63 // fmul.2d v3, v3, v11
 	FMOVD (Surface_Grid+72)(R2), F10
 	VDUP V10.D[0], V11.D2
 	VDUP V10.D[0], V10.D2
-	WORD $0x4e6ad4c6 // fadd.2d v6, v6, v10
-	WORD $0x4e6bd4e7 // fadd.2d v7, v7, v11
-	WORD $0x4e6198c6 // frintm.2d v6, v6
-	WORD $0x4e6198e7 // frintm.2d v7, v7
+	WORD $0x4e6ad442 // fadd.2d v2, v2, v10
+	WORD $0x4e6bd463 // fadd.2d v3, v3, v11
+	WORD $0x4e619842 // frintm.2d v2, v2
+	WORD $0x4e619863 // frintm.2d v3, v3
 	VAND V14.B16, V12.B16, V10.B16
 	VAND V15.B16, V13.B16, V11.B16
 	FMOVD (Surface_Grid+80)(R2), F12
 	VDUP V12.D[0], V13.D2
 	VDUP V12.D[0], V12.D2
-	WORD $0x6e6cdcc6 // fmul.2d v6, v6, v12
-	WORD $0x6e6ddce7 // fmul.2d v7, v7, v13
-	WORD $0x4e62d4c2 // fadd.2d v2, v6, v2
-	WORD $0x4e63d4e3 // fadd.2d v3, v7, v3
+	WORD $0x6e6cdc42 // fmul.2d v2, v2, v12
+	WORD $0x6e6ddc63 // fmul.2d v3, v3, v13
+	WORD $0x4e64d442 // fadd.2d v2, v2, v4
+	WORD $0x4e65d463 // fadd.2d v3, v3, v5
 	MOVD $constants<>+352(SB), R10
-	VLD1 (R10), [V6.D2, V7.D2]
+	VLD1 (R10), [V4.D2, V5.D2]
 	VMOV V10.B16, V30.B16
-	VBSL V6.B16, V2.B16, V30.B16
+	VBSL V4.B16, V2.B16, V30.B16
 	VMOV V30.B16, V2.B16
 	VMOV V11.B16, V31.B16
-	VBSL V7.B16, V3.B16, V31.B16
+	VBSL V5.B16, V3.B16, V31.B16
 	VMOV V31.B16, V3.B16
-	VAND V4.B16, V2.B16, V2.B16
-	VAND V5.B16, V3.B16, V3.B16
+	VAND V6.B16, V2.B16, V2.B16
+	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F8, (Packet_T+512)(R5)
 	FMOVQ F9, (Packet_T+528)(R5)
 	FMOVQ F2, (Packet_Cell+512)(R5)
 	FMOVQ F3, (Packet_Cell+528)(R5)
-	VORR V4.B16, V0.B16, V0.B16
-	VORR V5.B16, V1.B16, V1.B16
-	MOVD $constants<>+1056(SB), R10
+	VORR V6.B16, V0.B16, V0.B16
+	VORR V7.B16, V1.B16, V1.B16
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -7256,7 +7338,7 @@ loop:
 	FMOVQ F3, (Packet_Cell+528)(R5)
 	VORR V8.B16, V0.B16, V0.B16
 	VORR V9.B16, V1.B16, V1.B16
-	MOVD $constants<>+1056(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -7407,7 +7489,7 @@ loop:
 	FMOVD (Surface_Tube+0)(R2), F4
 	VDUP V4.D[0], V5.D2
 	VDUP V4.D[0], V4.D2
-	MOVD $constants<>+576(SB), R10
+	MOVD $constants<>+608(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66dc84 // fmul.2d v4, v4, v6
 	WORD $0x6e67dca5 // fmul.2d v5, v5, v7
@@ -7475,7 +7557,7 @@ loop:
 	VDUP V0.D[0], V0.D2
 	WORD $0x4e60d740 // fadd.2d v0, v26, v0
 	WORD $0x4e61d761 // fadd.2d v1, v27, v1
-	MOVD $constants<>+608(SB), R10
+	MOVD $constants<>+640(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e7adc00 // fmul.2d v0, v0, v26
 	WORD $0x6e7bdc21 // fmul.2d v1, v1, v27
@@ -7645,13 +7727,13 @@ loop:
 	WORD $0x4e61d421 // fadd.2d v1, v1, v1
 	WORD $0x6e78df16 // fmul.2d v22, v24, v24
 	WORD $0x6e79df37 // fmul.2d v23, v25, v25
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
 	WORD $0x6e74df18 // fmul.2d v24, v24, v20
 	WORD $0x6e75df39 // fmul.2d v25, v25, v21
 	WORD $0x4e78d658 // fadd.2d v24, v18, v24
 	WORD $0x4e79d679 // fadd.2d v25, v19, v25
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e74df5a // fmul.2d v26, v26, v20
 	WORD $0x6e75df7b // fmul.2d v27, v27, v21
@@ -7659,13 +7741,13 @@ loop:
 	WORD $0x4e7bd67b // fadd.2d v27, v19, v27
 	FMOVQ F4, 112(RSP)
 	FMOVQ F5, 128(RSP)
-	MOVD $constants<>+704(SB), R10
+	MOVD $constants<>+736(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6e70dc84 // fmul.2d v4, v4, v16
 	WORD $0x6e71dca5 // fmul.2d v5, v5, v17
 	WORD $0x4e64d744 // fadd.2d v4, v26, v4
 	WORD $0x4e65d765 // fadd.2d v5, v27, v5
-	MOVD $constants<>+736(SB), R10
+	MOVD $constants<>+768(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e74df5a // fmul.2d v26, v26, v20
 	WORD $0x6e75df7b // fmul.2d v27, v27, v21
@@ -7673,13 +7755,13 @@ loop:
 	WORD $0x4e7bd67b // fadd.2d v27, v19, v27
 	FMOVQ F10, 144(RSP)
 	FMOVQ F11, 160(RSP)
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e70dd4a // fmul.2d v10, v10, v16
 	WORD $0x6e71dd6b // fmul.2d v11, v11, v17
 	WORD $0x4e6ad74a // fadd.2d v10, v26, v10
 	WORD $0x4e6bd76b // fadd.2d v11, v27, v11
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V26.D2, V27.D2]
 	WORD $0x6e60df5a // fmul.2d v26, v26, v0
 	WORD $0x6e61df7b // fmul.2d v27, v27, v1
@@ -7755,7 +7837,7 @@ loop:
 	VAND V21.B16, V15.B16, V21.B16
 	WORD $0x4e74d442 // fadd.2d v2, v2, v20
 	WORD $0x4e75d463 // fadd.2d v3, v3, v21
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	FMOVQ F2, 368(RSP)
 	FMOVQ F3, 384(RSP)
@@ -7817,7 +7899,7 @@ loop:
 	WORD $0x6e69fc63 // fdiv.2d v3, v3, v9
 	WORD $0x4e62d400 // fadd.2d v0, v0, v2
 	WORD $0x4e63d421 // fadd.2d v1, v1, v3
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x6e60dc40 // fmul.2d v0, v2, v0
 	WORD $0x6e61dc61 // fmul.2d v1, v3, v1
@@ -7857,7 +7939,7 @@ loop:
 	VMOV V13.B16, V31.B16
 	VBSL V7.B16, V11.B16, V31.B16
 	VMOV V31.B16, V7.B16
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	VMOV V14.B16, V30.B16
 	VBSL V2.B16, V8.B16, V30.B16
@@ -7883,7 +7965,7 @@ loop:
 	WORD $0x6e67fca5 // fdiv.2d v5, v5, v7
 	WORD $0x4e64d442 // fadd.2d v2, v2, v4
 	WORD $0x4e65d463 // fadd.2d v3, v3, v5
-	MOVD $constants<>+640(SB), R10
+	MOVD $constants<>+672(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6e62dc82 // fmul.2d v2, v4, v2
 	WORD $0x6e63dca3 // fmul.2d v3, v5, v3
@@ -7891,19 +7973,19 @@ loop:
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6e70dc84 // fmul.2d v4, v4, v16
 	WORD $0x6e71dca5 // fmul.2d v5, v5, v17
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	FMOVQ 432(RSP), F8
 	FMOVQ 448(RSP), F9
 	WORD $0x6e68dcc6 // fmul.2d v6, v6, v8
 	WORD $0x6e69dce7 // fmul.2d v7, v7, v9
-	MOVD $constants<>+800(SB), R10
+	MOVD $constants<>+832(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	FMOVQ 400(RSP), F12
 	FMOVQ 416(RSP), F13
 	WORD $0x6e6cdd4a // fmul.2d v10, v10, v12
 	WORD $0x6e6ddd6b // fmul.2d v11, v11, v13
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e6cddce // fmul.2d v14, v14, v12
 	WORD $0x6e6dddef // fmul.2d v15, v15, v13
@@ -8209,7 +8291,7 @@ loop:
 	WORD $0x6e6fff2f // fdiv.2d v15, v25, v15
 	WORD $0x4eeed442 // fsub.2d v2, v2, v14
 	WORD $0x4eefd463 // fsub.2d v3, v3, v15
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	FMOVQ 368(RSP), F20
 	FMOVQ 384(RSP), F21
@@ -8253,7 +8335,7 @@ loop:
 	VLD1 (R10), [V18.D2, V19.D2]
 	VAND V18.B16, V26.B16, V18.B16
 	VAND V19.B16, V27.B16, V19.B16
-	MOVD $constants<>+864(SB), R10
+	MOVD $constants<>+896(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6ef2e508 // fcmgt.2d v8, v8, v18
 	WORD $0x6ef3e529 // fcmgt.2d v9, v9, v19
@@ -8341,7 +8423,7 @@ loop:
 	VLD1 (R10), [V12.D2, V13.D2]
 	VAND V12.B16, V8.B16, V12.B16
 	VAND V13.B16, V9.B16, V13.B16
-	MOVD $constants<>+864(SB), R10
+	MOVD $constants<>+896(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6eece5cc // fcmgt.2d v12, v14, v12
 	WORD $0x6eede5ed // fcmgt.2d v13, v15, v13
@@ -8393,7 +8475,7 @@ loop:
 	FMOVQ 384(RSP), F5
 	WORD $0x6ee4e442 // fcmgt.2d v2, v2, v4
 	WORD $0x6ee5e463 // fcmgt.2d v3, v3, v5
-	MOVD $constants<>+896(SB), R10
+	MOVD $constants<>+928(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ef4d548 // fsub.2d v8, v10, v20
 	WORD $0x4ef5d569 // fsub.2d v9, v11, v21
@@ -8905,7 +8987,7 @@ loop:
 	WORD $0x4e61d4a1 // fadd.2d v1, v5, v1
 	WORD $0x6ee2e400 // fcmgt.2d v0, v0, v2
 	WORD $0x6ee3e421 // fcmgt.2d v1, v1, v3
-	MOVD $constants<>+1056(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -9072,7 +9154,7 @@ loop:
 	WORD $0x6e69dd29 // fmul.2d v9, v9, v9
 	WORD $0x4e68d442 // fadd.2d v2, v2, v8
 	WORD $0x4e69d463 // fadd.2d v3, v3, v9
-	MOVD $constants<>+928(SB), R10
+	MOVD $constants<>+960(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc42 // fmul.2d v2, v2, v8
 	WORD $0x6e69dc63 // fmul.2d v3, v3, v9
@@ -9080,7 +9162,7 @@ loop:
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e62e502 // fcmge.2d v2, v8, v2
 	WORD $0x6e63e523 // fcmge.2d v3, v9, v3
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e66fd06 // fdiv.2d v6, v8, v6
 	WORD $0x6e67fd27 // fdiv.2d v7, v9, v7
@@ -9146,7 +9228,7 @@ loop:
 	VAND V9.B16, V7.B16, V7.B16
 	VAND V6.B16, V2.B16, V2.B16
 	VAND V7.B16, V3.B16, V3.B16
-	MOVD $constants<>+992(SB), R10
+	MOVD $constants<>+1024(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x6e66e406 // fcmge.2d v6, v0, v6
 	WORD $0x6e67e427 // fcmge.2d v7, v1, v7
@@ -9154,7 +9236,7 @@ loop:
 	VAND V7.B16, V3.B16, V3.B16
 	FMOVQ F4, (Packet_T+0)(R5)
 	FMOVQ F5, (Packet_T+16)(R5)
-	MOVD $constants<>+1024(SB), R10
+	MOVD $constants<>+1056(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	WORD $0x6ee0e480 // fcmgt.2d v0, v4, v0
 	WORD $0x6ee1e4a1 // fcmgt.2d v1, v5, v1
@@ -9168,7 +9250,7 @@ loop:
 	VAND V3.B16, V1.B16, V1.B16
 	FMOVQ F0, (Packet_Cell+0)(R5)
 	FMOVQ F1, (Packet_Cell+16)(R5)
-	MOVD $constants<>+1056(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V2.B16, V28.B16, V28.B16
 	VAND V3.B16, V29.B16, V29.B16
@@ -9262,7 +9344,7 @@ loop:
 	WORD $0x6e75dd73 // fmul.2d v19, v11, v21
 	WORD $0x4e72d610 // fadd.2d v16, v16, v18
 	WORD $0x4e73d631 // fadd.2d v17, v17, v19
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V18.D2, V19.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
@@ -9321,7 +9403,7 @@ loop:
 	WORD $0x6e79dd75 // fmul.2d v21, v11, v25
 	WORD $0x4e74d652 // fadd.2d v18, v18, v20
 	WORD $0x4e75d673 // fadd.2d v19, v19, v21
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
@@ -9378,7 +9460,7 @@ loop:
 	WORD $0x6e7bdd65 // fmul.2d v5, v11, v27
 	WORD $0x4e64d442 // fadd.2d v2, v2, v4
 	WORD $0x4e65d463 // fadd.2d v3, v3, v5
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+384(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -9408,7 +9490,7 @@ loop:
 	WORD $0x4ee1f5e1 // fmin.2d v1, v15, v1
 	WORD $0x4e60d4c4 // fadd.2d v4, v6, v0
 	WORD $0x4e61d4e5 // fadd.2d v5, v7, v1
-	MOVD $constants<>+672(SB), R10
+	MOVD $constants<>+704(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e68dc84 // fmul.2d v4, v4, v8
 	WORD $0x6e69dca5 // fmul.2d v5, v5, v9
@@ -9464,7 +9546,7 @@ loop:
 	VAND V1.B16, V3.B16, V3.B16
 	FMOVQ F2, (Packet_Cell+0)(R5)
 	FMOVQ F3, (Packet_Cell+16)(R5)
-	MOVD $constants<>+1056(SB), R10
+	MOVD $constants<>+1088(SB), R10
 	VLD1 (R10), [V28.D2, V29.D2]
 	VAND V0.B16, V28.B16, V28.B16
 	VAND V1.B16, V29.B16, V29.B16
@@ -9935,7 +10017,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -9978,7 +10060,7 @@ TEXT ·evalPatch22(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee4d4c6 // fsub.2d v6, v6, v4
 	WORD $0x4ee5d4e7 // fsub.2d v7, v7, v5
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
@@ -10051,7 +10133,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -10122,7 +10204,7 @@ TEXT ·evalPatch23(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee2d4c6 // fsub.2d v6, v6, v2
 	WORD $0x4ee3d4e7 // fsub.2d v7, v7, v3
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
@@ -10191,13 +10273,13 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
 	WORD $0x6e60dc4c // fmul.2d v12, v2, v0
 	WORD $0x6e61dc6d // fmul.2d v13, v3, v1
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e6cddcc // fmul.2d v12, v14, v12
 	WORD $0x6e6ddded // fmul.2d v13, v15, v13
@@ -10300,7 +10382,7 @@ TEXT ·evalPatch24(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V6.D2, V7.D2]
 	WORD $0x4ee4d4c6 // fsub.2d v6, v6, v4
 	WORD $0x4ee5d4e7 // fsub.2d v7, v7, v5
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
@@ -10365,7 +10447,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -10432,7 +10514,7 @@ TEXT ·evalPatch32(SB), NOSPLIT, $0-16
 	WORD $0x6e65de73 // fmul.2d v19, v19, v5
 	WORD $0x6e64dc94 // fmul.2d v20, v4, v4
 	WORD $0x6e65dcb5 // fmul.2d v21, v5, v5
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
 	WORD $0x6e66ded6 // fmul.2d v22, v22, v6
 	WORD $0x6e67def7 // fmul.2d v23, v23, v7
@@ -10525,7 +10607,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -10630,7 +10712,7 @@ TEXT ·evalPatch33(SB), NOSPLIT, $0-16
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
 	WORD $0x6e62dc50 // fmul.2d v16, v2, v2
 	WORD $0x6e63dc71 // fmul.2d v17, v3, v3
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	WORD $0x6e66de94 // fmul.2d v20, v20, v6
 	WORD $0x6e67deb5 // fmul.2d v21, v21, v7
@@ -10719,13 +10801,13 @@ TEXT ·evalPatch34(SB), $80-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
 	WORD $0x6e60dc4c // fmul.2d v12, v2, v0
 	WORD $0x6e61dc6d // fmul.2d v13, v3, v1
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e6cddcc // fmul.2d v12, v14, v12
 	WORD $0x6e6ddded // fmul.2d v13, v15, v13
@@ -10876,7 +10958,7 @@ TEXT ·evalPatch34(SB), $80-16
 	WORD $0x6e65dd6b // fmul.2d v11, v11, v5
 	WORD $0x6e64dc8e // fmul.2d v14, v4, v4
 	WORD $0x6e65dcaf // fmul.2d v15, v5, v5
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V16.D2, V17.D2]
 	WORD $0x6e66de10 // fmul.2d v16, v16, v6
 	WORD $0x6e67de31 // fmul.2d v17, v17, v7
@@ -10965,7 +11047,7 @@ TEXT ·evalPatch42(SB), $144-16
 	VLD1 (R10), [V2.D2, V3.D2]
 	WORD $0x4ee0d442 // fsub.2d v2, v2, v0
 	WORD $0x4ee1d463 // fsub.2d v3, v3, v1
-	MOVD $constants<>+960(SB), R10
+	MOVD $constants<>+992(SB), R10
 	VLD1 (R10), [V4.D2, V5.D2]
 	MOVD $constants<>+352(SB), R10
 	VLD1 (R10), [V6.D2, V7.D2]
@@ -11044,7 +11126,7 @@ TEXT ·evalPatch42(SB), $144-16
 	WORD $0x6e67dcf3 // fmul.2d v19, v7, v7
 	WORD $0x6e64dc96 // fmul.2d v22, v4, v4
 	WORD $0x6e65dcb7 // fmul.2d v23, v5, v5
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V24.D2, V25.D2]
 	WORD $0x6e72df1a // fmul.2d v26, v24, v18
 	WORD $0x6e73df3b // fmul.2d v27, v25, v19
@@ -11054,7 +11136,7 @@ TEXT ·evalPatch42(SB), $144-16
 	WORD $0x6e65dce3 // fmul.2d v3, v7, v5
 	FMOVQ F14, 48(RSP)
 	FMOVQ F15, 64(RSP)
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e62ddc2 // fmul.2d v2, v14, v2
 	WORD $0x6e63dde3 // fmul.2d v3, v15, v3
@@ -11183,7 +11265,7 @@ TEXT ·evalPatch43(SB), $144-16
 	WORD $0x6e61dce7 // fmul.2d v7, v7, v1
 	WORD $0x6e60dc08 // fmul.2d v8, v0, v0
 	WORD $0x6e61dc29 // fmul.2d v9, v1, v1
-	MOVD $constants<>+1088(SB), R10
+	MOVD $constants<>+1120(SB), R10
 	VLD1 (R10), [V10.D2, V11.D2]
 	WORD $0x6e62dd4a // fmul.2d v10, v10, v2
 	WORD $0x6e63dd6b // fmul.2d v11, v11, v3
@@ -11312,7 +11394,7 @@ TEXT ·evalPatch43(SB), $144-16
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e62dc4a // fmul.2d v10, v2, v2
 	WORD $0x6e63dc6b // fmul.2d v11, v3, v3
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V20.D2, V21.D2]
 	WORD $0x6e68de98 // fmul.2d v24, v20, v8
 	WORD $0x6e69deb9 // fmul.2d v25, v21, v9
@@ -11320,7 +11402,7 @@ TEXT ·evalPatch43(SB), $144-16
 	WORD $0x6e63dcfb // fmul.2d v27, v7, v3
 	FMOVQ F0, 48(RSP)
 	FMOVQ F1, 64(RSP)
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V0.D2, V1.D2]
 	WORD $0x6e7adc00 // fmul.2d v0, v0, v26
 	WORD $0x6e7bdc21 // fmul.2d v1, v1, v27
@@ -11445,13 +11527,13 @@ TEXT ·evalPatch44(SB), $208-16
 	WORD $0x6e63dc65 // fmul.2d v5, v3, v3
 	WORD $0x6e60dc06 // fmul.2d v6, v0, v0
 	WORD $0x6e61dc27 // fmul.2d v7, v1, v1
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V8.D2, V9.D2]
 	WORD $0x6e64dd0a // fmul.2d v10, v8, v4
 	WORD $0x6e65dd2b // fmul.2d v11, v9, v5
 	WORD $0x6e60dc4c // fmul.2d v12, v2, v0
 	WORD $0x6e61dc6d // fmul.2d v13, v3, v1
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e6cddcc // fmul.2d v12, v14, v12
 	WORD $0x6e6ddded // fmul.2d v13, v15, v13
@@ -11638,13 +11720,13 @@ TEXT ·evalPatch44(SB), $208-16
 	WORD $0x6e67dce9 // fmul.2d v9, v7, v7
 	WORD $0x6e64dc8a // fmul.2d v10, v4, v4
 	WORD $0x6e65dcab // fmul.2d v11, v5, v5
-	MOVD $constants<>+768(SB), R10
+	MOVD $constants<>+800(SB), R10
 	VLD1 (R10), [V14.D2, V15.D2]
 	WORD $0x6e68ddd0 // fmul.2d v16, v14, v8
 	WORD $0x6e69ddf1 // fmul.2d v17, v15, v9
 	WORD $0x6e64dcd4 // fmul.2d v20, v6, v4
 	WORD $0x6e65dcf5 // fmul.2d v21, v7, v5
-	MOVD $constants<>+832(SB), R10
+	MOVD $constants<>+864(SB), R10
 	VLD1 (R10), [V22.D2, V23.D2]
 	WORD $0x6e74ded4 // fmul.2d v20, v22, v20
 	WORD $0x6e75def5 // fmul.2d v21, v23, v21
@@ -11830,72 +11912,76 @@ DATA constants<>+544(SB)/8, $0x4000000000000000
 DATA constants<>+552(SB)/8, $0x4000000000000000
 DATA constants<>+560(SB)/8, $0x4000000000000000
 DATA constants<>+568(SB)/8, $0x4000000000000000
-DATA constants<>+576(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+584(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+592(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+600(SB)/8, $0x3f1a36e2eb1c432d
-DATA constants<>+608(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+616(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+624(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+632(SB)/8, $0x3ff000010c6f7a0b
-DATA constants<>+640(SB)/8, $0x3fd0000000000000
-DATA constants<>+648(SB)/8, $0x3fd0000000000000
-DATA constants<>+656(SB)/8, $0x3fd0000000000000
-DATA constants<>+664(SB)/8, $0x3fd0000000000000
-DATA constants<>+672(SB)/8, $0x3fe0000000000000
-DATA constants<>+680(SB)/8, $0x3fe0000000000000
-DATA constants<>+688(SB)/8, $0x3fe0000000000000
-DATA constants<>+696(SB)/8, $0x3fe0000000000000
-DATA constants<>+704(SB)/8, $0x3fc5555555555555
-DATA constants<>+712(SB)/8, $0x3fc5555555555555
-DATA constants<>+720(SB)/8, $0x3fc5555555555555
-DATA constants<>+728(SB)/8, $0x3fc5555555555555
-DATA constants<>+736(SB)/8, $0x3fe8000000000000
-DATA constants<>+744(SB)/8, $0x3fe8000000000000
-DATA constants<>+752(SB)/8, $0x3fe8000000000000
-DATA constants<>+760(SB)/8, $0x3fe8000000000000
-DATA constants<>+768(SB)/8, $0x4008000000000000
-DATA constants<>+776(SB)/8, $0x4008000000000000
-DATA constants<>+784(SB)/8, $0x4008000000000000
-DATA constants<>+792(SB)/8, $0x4008000000000000
-DATA constants<>+800(SB)/8, $0x4010000000000000
-DATA constants<>+808(SB)/8, $0x4010000000000000
-DATA constants<>+816(SB)/8, $0x4010000000000000
-DATA constants<>+824(SB)/8, $0x4010000000000000
-DATA constants<>+832(SB)/8, $0x4018000000000000
-DATA constants<>+840(SB)/8, $0x4018000000000000
-DATA constants<>+848(SB)/8, $0x4018000000000000
-DATA constants<>+856(SB)/8, $0x4018000000000000
-DATA constants<>+864(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+872(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+880(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+888(SB)/8, $0x3eb0c6f7a0b5ed8d
-DATA constants<>+896(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+904(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+912(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+920(SB)/8, $0x3f50624dd2f1a9fc
-DATA constants<>+928(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+936(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+944(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+952(SB)/8, $0x3af357c299a88ea7
-DATA constants<>+960(SB)/8, $0xbff0000000000000
-DATA constants<>+968(SB)/8, $0xbff0000000000000
-DATA constants<>+976(SB)/8, $0xbff0000000000000
-DATA constants<>+984(SB)/8, $0xbff0000000000000
-DATA constants<>+992(SB)/8, $0xbe112e0be826d695
-DATA constants<>+1000(SB)/8, $0xbe112e0be826d695
-DATA constants<>+1008(SB)/8, $0xbe112e0be826d695
-DATA constants<>+1016(SB)/8, $0xbe112e0be826d695
-DATA constants<>+1024(SB)/8, $0x3e112e0be826d695
-DATA constants<>+1032(SB)/8, $0x3e112e0be826d695
-DATA constants<>+1040(SB)/8, $0x3e112e0be826d695
-DATA constants<>+1048(SB)/8, $0x3e112e0be826d695
-DATA constants<>+1056(SB)/8, $0x0000000000000001
-DATA constants<>+1064(SB)/8, $0x0000000000000002
-DATA constants<>+1072(SB)/8, $0x0000000000000004
-DATA constants<>+1080(SB)/8, $0x0000000000000008
-DATA constants<>+1088(SB)/8, $0xc000000000000000
-DATA constants<>+1096(SB)/8, $0xc000000000000000
-DATA constants<>+1104(SB)/8, $0xc000000000000000
-DATA constants<>+1112(SB)/8, $0xc000000000000000
-GLOBL constants<>(SB), RODATA|NOPTR, $1120
+DATA constants<>+576(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+584(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+592(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+600(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+608(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+616(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+624(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+632(SB)/8, $0x3f1a36e2eb1c432d
+DATA constants<>+640(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+648(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+656(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+664(SB)/8, $0x3ff000010c6f7a0b
+DATA constants<>+672(SB)/8, $0x3fd0000000000000
+DATA constants<>+680(SB)/8, $0x3fd0000000000000
+DATA constants<>+688(SB)/8, $0x3fd0000000000000
+DATA constants<>+696(SB)/8, $0x3fd0000000000000
+DATA constants<>+704(SB)/8, $0x3fe0000000000000
+DATA constants<>+712(SB)/8, $0x3fe0000000000000
+DATA constants<>+720(SB)/8, $0x3fe0000000000000
+DATA constants<>+728(SB)/8, $0x3fe0000000000000
+DATA constants<>+736(SB)/8, $0x3fc5555555555555
+DATA constants<>+744(SB)/8, $0x3fc5555555555555
+DATA constants<>+752(SB)/8, $0x3fc5555555555555
+DATA constants<>+760(SB)/8, $0x3fc5555555555555
+DATA constants<>+768(SB)/8, $0x3fe8000000000000
+DATA constants<>+776(SB)/8, $0x3fe8000000000000
+DATA constants<>+784(SB)/8, $0x3fe8000000000000
+DATA constants<>+792(SB)/8, $0x3fe8000000000000
+DATA constants<>+800(SB)/8, $0x4008000000000000
+DATA constants<>+808(SB)/8, $0x4008000000000000
+DATA constants<>+816(SB)/8, $0x4008000000000000
+DATA constants<>+824(SB)/8, $0x4008000000000000
+DATA constants<>+832(SB)/8, $0x4010000000000000
+DATA constants<>+840(SB)/8, $0x4010000000000000
+DATA constants<>+848(SB)/8, $0x4010000000000000
+DATA constants<>+856(SB)/8, $0x4010000000000000
+DATA constants<>+864(SB)/8, $0x4018000000000000
+DATA constants<>+872(SB)/8, $0x4018000000000000
+DATA constants<>+880(SB)/8, $0x4018000000000000
+DATA constants<>+888(SB)/8, $0x4018000000000000
+DATA constants<>+896(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+904(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+912(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+920(SB)/8, $0x3eb0c6f7a0b5ed8d
+DATA constants<>+928(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+936(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+944(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+952(SB)/8, $0x3f50624dd2f1a9fc
+DATA constants<>+960(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+968(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+976(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+984(SB)/8, $0x3af357c299a88ea7
+DATA constants<>+992(SB)/8, $0xbff0000000000000
+DATA constants<>+1000(SB)/8, $0xbff0000000000000
+DATA constants<>+1008(SB)/8, $0xbff0000000000000
+DATA constants<>+1016(SB)/8, $0xbff0000000000000
+DATA constants<>+1024(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1032(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1040(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1048(SB)/8, $0xbe112e0be826d695
+DATA constants<>+1056(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1064(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1072(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1080(SB)/8, $0x3e112e0be826d695
+DATA constants<>+1088(SB)/8, $0x0000000000000001
+DATA constants<>+1096(SB)/8, $0x0000000000000002
+DATA constants<>+1104(SB)/8, $0x0000000000000004
+DATA constants<>+1112(SB)/8, $0x0000000000000008
+DATA constants<>+1120(SB)/8, $0xc000000000000000
+DATA constants<>+1128(SB)/8, $0xc000000000000000
+DATA constants<>+1136(SB)/8, $0xc000000000000000
+DATA constants<>+1144(SB)/8, $0xc000000000000000
+GLOBL constants<>(SB), RODATA|NOPTR, $1152

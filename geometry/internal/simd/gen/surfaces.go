@@ -9,6 +9,8 @@ const (
 	limitSlack    = 2e-6
 	// apexDiscriminant is how far below zero rounding puts the discriminant of a ray through a cone's apex.
 	apexDiscriminant = -1e-22
+	// apexRadius is the distance from a cone's axis within which rounding may decide a point's angle.
+	apexRadius = 1e-8
 )
 
 // aim gives the rays of a camera's pixels.
@@ -114,7 +116,9 @@ func cone(l lanes, s source) value {
 	q := l.bits(0).sub(b.add(discriminant.do(maximum, l.bits(0)).do(sqrt).withSignOf(b)))
 	var found [2]value
 	for k, t := range [2]value{q.div(form(e, e)), form(p, p).div(q)} {
-		angle := pseudoAngle(x.add(t.mul(dx)), y.add(t.mul(dy)))
+		// Each face that shares an apex could put it in another. So it gets the face's middle angle, where its cell is doubtful.
+		px, py := x.add(t.mul(dx)), y.add(t.mul(dy))
+		angle := pseudoAngle(px, py).and(l.number(apexRadius).do(less, px.abs().add(py.abs())))
 		found[k] = locate(l, k, t, meets.and(l.inRange(t)), [2]value{angle, o[2].add(t.mul(d[2])).mul(s("Cone", secant))}, s)
 	}
 	return found[0].do(or, found[1])
