@@ -9,11 +9,13 @@ const exitChanged, exitTrouble = 1, 2
 
 func diffCommand() *cobra.Command {
 	var q question
+	var tolerances bool
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Say what changed between two revisions of a part",
 		Long: "Says what changed between two revisions of a part. Each is a STEP file, or JSON from features --save.\n\n" +
-			"It exits 0 for the same shape, even if moved; 1 for a changed one; and 2 for trouble.",
+			"It exits 0 for the same shape, even if moved; 1 for a changed one; and 2 for trouble. " +
+			"A changed tolerance is always listed, but gives 1 only with --tolerances.",
 		Example: "  agentsurface diff rev-a.step rev-b.step",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -21,12 +23,14 @@ func diffCommand() *cobra.Command {
 			if err != nil {
 				return exitError{exitTrouble, err}
 			}
-			if answer["verdict"] == "changed" {
+			changes, _ := answer["tolerance_changes"].([]any)
+			if answer["verdict"] == "changed" || tolerances && len(changes) > 0 {
 				return exitError{status: exitChanged}
 			}
 			return nil
 		},
 	}
 	q.addFlags(cmd)
+	cmd.Flags().BoolVar(&tolerances, "tolerances", false, "exit 1 also if a datum, dimension, tolerance or note changed, went or came")
 	return cmd
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,7 +11,15 @@ import (
 
 func TestFeaturesAndDiff(t *testing.T) {
 	const other = "../../geometry/internal/features/testdata/holes.step.gz"
-	saved := filepath.Join(t.TempDir(), "plate.json")
+	const toleranced = "../../geometry/testdata/bearing-plate.step"
+	saved, tighter := filepath.Join(t.TempDir(), "plate.json"), filepath.Join(t.TempDir(), "tighter.step")
+	text, err := os.ReadFile(toleranced)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(tighter, bytes.Replace(text, []byte("MEASURE(0.012)"), []byte("MEASURE(0.008)"), 1), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		args   []string
 		status int
@@ -22,6 +31,9 @@ func TestFeaturesAndDiff(t *testing.T) {
 		{[]string{"features", platePath, "--save", saved + ".step"}, 1, "ends in .json"},
 		{[]string{"diff", saved, platePath}, 0, "Verdict: identical"},
 		{[]string{"diff", saved, other}, 1, "Verdict: changed"},
+		{[]string{"diff", toleranced, tighter}, 0, "Ø5 +0.012/0 → Ø5 +0.008/0"},
+		{[]string{"diff", toleranced, tighter, "--tolerances"}, 1, "Verdict: same_shape"},
+		{[]string{"diff", toleranced, toleranced, "--tolerances"}, 0, "Verdict: identical"},
 		{[]string{"diff", saved, "missing.step"}, 2, "there is no file"},
 		{[]string{"diff", saved}, 2, "accepts 2 arg"},
 	} {
