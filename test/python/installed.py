@@ -40,6 +40,19 @@ class InstalledTest(unittest.TestCase):
             time.sleep(0.05)
         self.assertEqual(os.listdir(tempfile.gettempdir()), [])
 
+    def test_it_finds_a_host_with_another_temporary_folder_while_that_lives(self) -> None:
+        command = ["agentsurface", "serve", f"--root={PLATE.parent}", "--http-port=0", "--tcp-port=0", "--rpc-port=0"]
+        with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, HOME=folder):
+            with subprocess.Popen(command, env=os.environ | {"TMPDIR": folder}, stdout=subprocess.PIPE) as server:
+                try:
+                    assert server.stdout is not None
+                    server.stdout.readline()  # it prints its addresses once it is announced
+                    with Client() as host:
+                        self.assertEqual(host.part(PLATE).ask("part")["faces"], 7)
+                finally:
+                    server.kill()  # which leaves its announcement behind
+            self.assertRaisesRegex(ConnectionError, "no live host", Client)
+
     def test_a_host_that_cannot_start_is_an_error(self) -> None:
         self.assertRaisesRegex(FileNotFoundError, "on the PATH", Client.start, program="absent")
         self.assertRaisesRegex(ConnectionError, "did not start", Client.start, PLATE.with_name("absent"))

@@ -13,6 +13,7 @@ read-only views of the reply. A Client is for one thread at a time.
 
 from __future__ import annotations
 
+import json
 import os
 import secrets
 import shutil
@@ -23,6 +24,7 @@ import sys
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -96,8 +98,29 @@ def find_host() -> str:
                 raise PermissionError("it is another user's")
             os.kill(int(pid), 0)  # signal 0 only asks whether the process lives
     except (OSError, ValueError) as error:
-        raise ConnectionError(f"no live host in {marker} ({error}); start `agentsurface serve`") from error
+        address = _announced_at_home()
+        if not address:
+            raise ConnectionError(f"no live host in {marker} ({error}); start `agentsurface serve`") from error
     return address
+
+
+def _announced_at_home() -> str:
+    """The address of a live host in the user's folder, where one with another TMPDIR is announced too, or ""."""
+    if sys.platform == "win32":
+        return ""
+    import fcntl
+
+    machine = "" if sys.platform == "darwin" else socket.gethostname()
+    folder = Path(os.path.expanduser("~"), ".agentsurface", "running", machine)
+    for path in sorted(folder.glob("agentsurface-quiddity-*.announce.json")):
+        with suppress(OSError, ValueError, KeyError), path.with_suffix(".lock").open("rb") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:  # the host holds it for as long as it lives
+                host = json.loads(path.read_bytes())
+                if host["surfaceId"] == "quiddity" and path.stat().st_uid == os.getuid():
+                    return str(host["addresses"]["ipc"]).removeprefix("ipc://")
+    return ""
 
 
 class Client:
