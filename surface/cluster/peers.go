@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/asynkron/protoactor-go/actor"
 	protocluster "github.com/asynkron/protoactor-go/cluster"
@@ -20,6 +22,9 @@ import (
 
 // forgetAfter is how long a silent member is still polled, unless Config.Join or Config.Provider names it.
 const forgetAfter = 10 * time.Minute
+
+// maxLoggedFailures bounds the warnings about one member until it answers again.
+const maxLoggedFailures = 8
 
 // A peer is an address at which there is, was or may be a member.
 type peer struct {
@@ -35,7 +40,7 @@ type peer struct {
 	suspect     bool // the connection broke, and it has not answered since
 	standing    standing
 	lastSeen    time.Time
-	lastError   string // the last failure that was logged
+	failures    []string // the kinds of failure that were logged since it last answered
 
 	lost        chan struct{} // closed, and replaced, whenever a message may have been lost
 	breaks      int
@@ -95,19 +100,21 @@ func (m *Member) checkPassed(p *peer, r *healthReport) string {
 		p.loseCalls()
 	}
 	p.leaving = p.leaving && r.Process == p.process
-	p.process, p.theirBreaks, p.suspect, p.lastSeen, p.lastError = r.Process, r.Breaks, false, time.Now(), ""
+	p.process, p.theirBreaks, p.suspect, p.lastSeen, p.failures = r.Process, r.Breaks, false, time.Now(), nil
 	if m.registry != nil && !p.standing.admits(r) {
 		return ""
 	}
 	return fmt.Sprintf("%s/%d", p.process, p.incarnation)
 }
 
-// checkFailed notes that a peer failed a health check.
+// checkFailed notes that a peer failed a health check. It logs each kind of failure once: a member that was not yet
+// running may then start with a wrong certificate.
 func (m *Member) checkFailed(p *peer, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if p.lastError == "" && !p.leaving && m.ctx.Err() == nil {
-		p.lastError = err.Error()
+	kind := strings.Join(strings.FieldsFunc(err.Error(), unicode.IsDigit), "") // ports and times differ at each try
+	if len(p.failures) < maxLoggedFailures && !slices.Contains(p.failures, kind) && !p.leaving && m.ctx.Err() == nil {
+		p.failures = append(p.failures, kind)
 		m.log.Warn("a member of the cluster is out of reach", "member", p.address, "error", err)
 	}
 	if !p.listed && p.standing != registered && time.Since(p.lastSeen) > forgetAfter && !slices.Contains(m.config.Join, p.address) {
