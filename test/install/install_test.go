@@ -109,13 +109,16 @@ func newConsumer(t *testing.T) *consumer {
 	// The requirements are ours, so that nothing is looked up.
 	requirements := strings.Replace(string(must(os.ReadFile(filepath.Join(root, "go.mod")))), "module "+module, "module example.com/app", 1)
 	requirements += "\nrequire " + module + " v0.0.1\n"
+	// With the flags that this test was built with, its packages need not be compiled again.
+	flags := strings.TrimSpace(s.run("go", "env", "GOFLAGS")) + " -modcacherw -mod=mod -buildvcs=false"
 	if os.Getenv(gitVariable) != "" {
+		flags += " -trimpath"
 		s.fetchByGit(root, home)
 	} else {
 		requirements += fmt.Sprintf("replace %s => %q\n", module, root)
 	}
 	s.dir = filepath.Join(home, "app")
-	s.env = append(s.env, "GOBIN="+s.bin, "GOFLAGS=-modcacherw -mod=mod -buildvcs=false -trimpath", "GOWORK=off", "TMPDIR="+home)
+	s.env = append(s.env, "GOBIN="+s.bin, "GOFLAGS="+flags, "GOWORK=off", "TMPDIR="+home)
 	s.write("go.mod", []byte(requirements))
 	s.write("go.sum", must(os.ReadFile(filepath.Join(root, "go.sum"))))
 	return s
