@@ -63,6 +63,8 @@ type entry struct {
 	used atomic.Int64
 	// warm says that a nearest-point query has built what such queries need.
 	warm atomic.Bool
+	// rayTime is the nanoseconds that a ray of its latest batch took, or 0 before the first.
+	rayTime atomic.Int64
 	// recognised says that the part is known to keep its features.
 	recognised atomic.Bool
 	// results holds what tools have derived from it.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/agentsurface/agentsurface/agent"
 	"github.com/agentsurface/agentsurface/geometry"
@@ -94,9 +95,19 @@ func countPacked(field string, data []byte, numbers int, layout string) (int, er
 	return len(data) / (8 * numbers), nil
 }
 
-// inlineRays is the largest batch that is cast on its connection's goroutine. On most parts it takes a few hundred
-// microseconds, to which the hand-overs would add half.
-const inlineRays = 1024
+const (
+	// inlineRays is the largest batch that is cast on its connection's goroutine. On most parts it takes a few hundred
+	// microseconds, to which the hand-overs would add half.
+	inlineRays = 1024
+	// inlineTime is how long such a batch may be expected to take, while the connection's other quick calls wait.
+	inlineTime = 2 * time.Millisecond
+)
+
+// castsQuickly reports whether n rays may be cast inline, going by the part's latest batch. Its first may build a tree.
+func (e *entry) castsQuickly(n int) bool {
+	each := time.Duration(e.rayTime.Load())
+	return n <= inlineRays && each > 0 && time.Duration(n)*each <= inlineTime
+}
 
 type castParams struct {
 	onScene
@@ -123,8 +134,10 @@ func (h *Host) cast(ctx context.Context, in castParams) (*castAnswer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if (n > inlineRays || in.isScene()) && agent.Inline(ctx) {
-		return nil, agent.ErrHandOff
+	if agent.Inline(ctx) {
+		if e := h.cache.peek(partKey{path: in.Path}); e == nil || in.isScene() || !e.castsQuickly(n) {
+			return nil, agent.ErrHandOff
+		}
 	}
 	scene, about, err := h.scene(ctx, in.onScene)
 	if err != nil {
@@ -136,7 +149,12 @@ func (h *Host) cast(ctx context.Context, in castParams) (*castAnswer, error) {
 	}
 	a := &castAnswer{aboutScene: about}
 	a.packedHits, _, a.memory = newPackedHits(n, in.isScene(), 0)
-	return a, scene.CastPacked(ctx, in.Rays, limit, geometry.PackedHits(a.packedHits))
+	began := time.Now()
+	err = scene.CastPacked(ctx, in.Rays, limit, geometry.PackedHits(a.packedHits))
+	if e := h.cache.peek(partKey{path: in.Path}); e != nil && n > 0 {
+		e.rayTime.Store(int64(time.Since(began))/int64(n) + 1)
+	}
+	return a, err
 }
 
 // Prose implements agent.Proser.
