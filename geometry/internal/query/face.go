@@ -78,10 +78,10 @@ func (f *face) setRuled(frame r3.Transform, radius, sin, cos float64) shape.UV {
 
 // angles returns how many of the face's parameters, from the first, are pseudo-angles in its map.
 func (f *face) angles() int {
-	switch {
-	case f.kind == ruledLeaf:
+	switch f.kind {
+	case ruledLeaf:
 		return 1
-	case f.kind == sphereLeaf || f.kind == ringLeaf:
+	case sphereLeaf, ringLeaf:
 		return 2
 	}
 	return 0
@@ -125,9 +125,10 @@ func (f *face) locatePoint(p r3.Vec) brep.Location {
 func (f *face) mapped(p r3.Vec) brep.Location {
 	q := f.Frame.LocalPoint(p)
 	v := q.Z * f.Cone[3]
-	if f.kind == sphereLeaf {
+	switch f.kind {
+	case sphereLeaf:
 		v = simd.PseudoAngle(math.Sqrt(q.X*q.X+q.Y*q.Y), q.Z)
-	} else if f.kind == ringLeaf {
+	case ringLeaf:
 		out, sin, cos := math.Sqrt(q.X*q.X+q.Y*q.Y)-f.Cone[0], f.Cone[1], f.Cone[2]
 		v = simd.PseudoAngle(out*cos+q.Z*sin, q.Z*cos-out*sin)
 	}
