@@ -203,8 +203,11 @@ func TestEveryToolIsInTheGrowthTable(t *testing.T) {
 }
 
 func TestAllocationGrowsNoFasterThanThePart(t *testing.T) {
-	for _, kind := range partKinds {
-		for _, tool := range toolCalls {
+	for k, kind := range partKinds {
+		for i, tool := range toolCalls {
+			if testing.Short() && i%len(partKinds) != k {
+				continue // each tool still meets one kind
+			}
 			if tool.action == "view" || tool.action == "export_mjcf" && kind.name == "holes" {
 				continue // these take seconds, and BenchmarkGrowth has them
 			}
