@@ -90,11 +90,17 @@ func natsEvents(_ *surface.Definition, socket string) error {
 		return err
 	}
 	var data []byte
-	return bareIPC(ticker(func(_ context.Context, t *tick) (err error) {
+	var caller context.Context // each connection has its own
+	return bareIPC(ticker(func(ctx context.Context, t *tick) (err error) {
 		if data, err = codecs.Append(data[:0], agent.JSON, t); err != nil {
 			return err
 		}
-		return conn.Publish(tickName, data)
+		if err := conn.Publish(tickName, data); err != nil || ctx == caller {
+			return err
+		}
+		// A run's first call is a trial, whose event must have passed the broker before anyone subscribes.
+		caller = ctx
+		return conn.Flush()
 	}), socket, broker.ClientURL())
 }
 
